@@ -1,0 +1,144 @@
+"""Turns one entry of a spec file into its claims, refusing what no oracle defines."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import product
+
+from regulp.formats import BFLOAT16, E8M0, FLOAT, FORMATS, HALF, HIFLOAT8, FloatFormat, Format, IntFormat
+from regulp.spec.claims import Claim
+from regulp.spec.errors import suggestion
+from regulp.spec.schema import Entry, Saturation, Subnormals
+from regulp.spec.terms import COMPARISONS, INTERFACES, REDUCTIONS, Choice, Operation, Rounding
+
+_COMPLEX = {"complex32": HALF, "complex64": FLOAT}
+_INTEGER_ONLY = {Operation.MAX, Operation.MIN, *COMPARISONS}
+_ON_INTEGERS = {Operation.ADD, Operation.SUB, Operation.MUL, Operation.NEG, Operation.ABS, *_INTEGER_ONLY}
+_CONVERTING = {Operation.CAST, Operation.MUL_CAST, Operation.EXP_SUB}
+_MASKED_SUM_CHOICES = {Choice.INACTIVE_ADD_ZERO, Choice.INACTIVE_SKIPPED}
+
+
+class EntryError(ValueError):
+    def __init__(self, key: str, cause: str) -> None:
+        super().__init__(f"{key}: {cause}")
+        self.key = key
+
+
+def expand(entry: Entry, table: int) -> Iterator[Claim]:
+    if (entry.ulp is None) == (entry.real_ulp is None):
+        raise EntryError("ulp", "give either ulp or real_ulp")
+    if not (entry.cell or entry.page):
+        raise EntryError("page", "quote the table's cell, or name the page that makes the promise")
+    if strays := set(entry.saturating) - set(entry.dtypes):
+        raise EntryError("saturating", f"{min(strays)} is not among the dtypes")
+    for interface, dtype in product(entry.interface, entry.dtypes):
+        for index, claim in enumerate(_variants(entry, table, interface, dtype)):
+            _check(claim)
+            unmasked = _without_masked_readings(claim)
+            yield unmasked
+            if dtype in entry.saturating:
+                yield replace(unmasked, variant=_joined(claim.variant, "sat"), saturating=True)
+            # Each reduction has its own stand-in for an inactive lane; elsewhere one variant tells all.
+            if entry.masked and (index == 0 or claim.operation in REDUCTIONS):
+                base = claim if claim.operation is Operation.REDUCE_SUM else unmasked
+                yield replace(base, variant=_joined(claim.variant, "masked"), masked=True)
+
+
+def _variants(entry: Entry, table: int, interface: str, dtype: str) -> Iterator[Claim]:
+    operations = INTERFACES[interface].operations
+    if not set(entry.modes or [""]) <= set(operations):
+        raise EntryError("modes", f"{interface} takes {', '.join(operations) or 'none'}")
+    if interface != "Cast" and (entry.rounding or entry.saturation):
+        raise EntryError("rounding" if entry.rounding else "saturation", "only Cast takes this")
+    if interface == "Cast" and entry.saturating:
+        raise EntryError("saturating", "Cast takes 'saturation' instead")
+    if interface != "Cast" and not (entry.variant or entry.modes):
+        raise EntryError("variant", "missing, and the id needs one, such as hw")
+    names = [name.removesuffix("_t") for name in dtype.split("-", 1)]
+    roundings: Sequence[Rounding | None] = entry.rounding
+    saturations: Sequence[Saturation | None] = entry.saturation
+    for mode, rounding, saturation in product(
+        entry.modes or [""], roundings or [None], saturations or [None]
+    ):
+        chosen = None if saturation is Saturation.ALWAYS else saturation
+        yield Claim(
+            interface=interface,
+            dtype="-".join(names),
+            variant=_joined(entry.variant, mode, rounding, chosen),
+            operation=operations[mode],
+            source=_format(names[0]),
+            destination=_format(names[-1]),
+            is_complex=any(name in _COMPLEX for name in names),
+            ulp=entry.ulp or 0,
+            real_ulp=entry.real_ulp,
+            flushes=entry.subnormals is Subnormals.FLUSHED,
+            rounding=rounding,
+            saturating=saturation not in (None, Saturation.NOSAT),
+            selects_saturation=chosen is not None,
+            keeps_nan=saturation is Saturation.SAT_KEEPNAN,
+            masked=False,
+            algorithm=entry.algorithm,
+            readings=tuple(product(*entry.readings)),
+            table=table,
+            column=entry.column.value,
+            cell=entry.cell,
+            page=entry.page,
+            note=entry.note,
+        )
+
+
+def _joined(*parts: str | None) -> str:
+    return ".".join(part for part in parts if part)
+
+
+def _format(name: str) -> Format:
+    known = FORMATS | _COMPLEX
+    if name not in known:
+        raise EntryError("dtypes", f"unknown dtype {name!r}{suggestion(name, known)}")
+    return known[name]
+
+
+def _without_masked_readings(claim: Claim) -> Claim:
+    kept = (tuple(c for c in reading if c not in _MASKED_SUM_CHOICES) for reading in claim.readings)
+    return replace(claim, readings=tuple(dict.fromkeys(kept)))
+
+
+def _check(claim: Claim) -> None:
+    if not _is_defined(claim):
+        raise EntryError("dtypes", f"regulp has no oracle for {claim.interface} on {claim.dtype}")
+    result = claim.results[0].format
+    tolerant = claim.ulp or claim.real_ulp
+    if tolerant and (isinstance(result, IntFormat) or claim.operation is Operation.DUPLICATE):
+        raise EntryError("ulp", f"{claim.id} has an exact result, so its bound is ulp: 0")
+    if claim.real_ulp and (
+        claim.operation in {*REDUCTIONS, Operation.CAST, Operation.MUL_CAST} or claim.is_complex
+    ):
+        raise EntryError("real_ulp", f"{claim.id} is defined by its roundings; bound it with ulp")
+    if claim.rounding is Rounding.HYBRID and (result is not HIFLOAT8 or claim.source not in (HALF, FLOAT)):
+        raise EntryError("rounding", "hybrid is defined only from half or float to hifloat8")
+    if claim.rounding and result is E8M0:
+        raise EntryError("rounding", "a Cast to fp8_e8m0 copies the exponent and takes no mode")
+    if claim.rounding not in (None, Rounding.ROUND, Rounding.HYBRID) and result is HIFLOAT8:
+        raise EntryError("rounding", "a Cast to hifloat8 takes round or hybrid")
+    if (
+        isinstance(result, FloatFormat)
+        and result.nan_code is None
+        and (claim.keeps_nan or not claim.saturating)
+    ):
+        raise EntryError("saturation", f"{result.name} has no infinity or NaN, so it is 'always'")
+
+
+def _is_defined(claim: Claim) -> bool:
+    source, destination, operation = claim.source, claim.destination, claim.operation
+    if claim.is_complex:
+        return "-" not in claim.dtype and operation in (Operation.ADD, Operation.SUB, Operation.DIV)
+    if source is not destination and operation not in _CONVERTING:
+        return False
+    if operation is Operation.CAST:
+        return source is not destination and max(source.bits, destination.bits) >= 16
+    if operation is Operation.DUPLICATE:
+        return True
+    if isinstance(source, IntFormat):
+        return operation in _ON_INTEGERS and 8 <= source.bits <= 16
+    if operation is Operation.EXP_SUB and destination is not FLOAT:
+        return False
+    return {source, destination} <= {HALF, FLOAT, BFLOAT16} and operation not in _INTEGER_ONLY

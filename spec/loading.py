@@ -1,0 +1,112 @@
+"""Loads the vendor's tables and a user's spec file, and selects claims from them."""
+
+import hashlib
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
+from functools import cache, cached_property
+from pathlib import Path
+
+from regulp.spec.claims import Claim
+from regulp.spec.errors import InputError, suggestion
+from regulp.spec.expansion import EntryError, expand
+from regulp.spec.schema import FORMAT_VERSION, SpecFile
+from regulp.spec.yamlfile import YamlFile
+
+MAX_CLAIMS = 10_000
+_TABLES = {"arithmetic.yaml": 1, "narrow-types.yaml": 2, "casts.yaml": 2}
+
+
+@dataclass(frozen=True)
+class Spec:
+    claims: Mapping[str, Claim]
+    """By id, in the order of the tables."""
+
+    @cached_property
+    def digest(self) -> str:
+        """Changes when any promise does."""
+        promises = [(claim.id, *_promise(claim)) for claim in self.claims.values()]
+        return hashlib.sha256(repr(promises).encode()).hexdigest()[:16]
+
+    def claim(self, name: str) -> Claim:
+        """The claim with this id, in any letter case."""
+        if found := self._by_lower_case.get(name.strip().lower()):
+            return found
+        raise InputError(f"no claim is named {name[:200]!r}{suggestion(name, self.claims)}")
+
+    def select(self, patterns: Iterable[str]) -> list[Claim]:
+        """Claims matching any id, whole leading part of an id, or glob; all of them for no patterns."""
+        chosen = {claim.id for pattern in patterns for claim in self._matching(pattern)}
+        return [claim for claim in self.claims.values() if not chosen or claim.id in chosen]
+
+    @cached_property
+    def _by_lower_case(self) -> dict[str, Claim]:
+        return {name.lower(): claim for name, claim in self.claims.items()}
+
+    def _matching(self, pattern: str) -> list[Claim]:
+        lowered = pattern.strip().lower()
+        if lowered in self._by_lower_case:
+            return [self._by_lower_case[lowered]]
+        found = [
+            claim
+            for name, claim in self._by_lower_case.items()
+            if fnmatchcase(name, lowered) or name.startswith(lowered + ".")
+        ]
+        if not found:
+            leading_parts = {".".join(name.split(".")[: pattern.count(".") + 1]) for name in self.claims}
+            raise InputError(
+                f"no claim matches {pattern[:200]!r}{suggestion(pattern, sorted(leading_parts))}"
+            )
+        return found
+
+
+def load_spec(user_file: Path | None = None) -> Spec:
+    """The vendor's claims, with those of `user_file` added or put in their place."""
+    if user_file is None:
+        return _vendor_spec()
+    claims = dict(_vendor_spec().claims)
+    for claim in _read(user_file, table=0):
+        vendors = claims.get(claim.id)
+        if vendors is None:
+            claims[claim.id] = replace(claim, custom=True)
+            continue
+        # What an override leaves unsaid still names the same instruction and the same place in the table.
+        merged = replace(
+            claim,
+            algorithm=claim.algorithm or vendors.algorithm,
+            readings=vendors.readings if claim.readings == ((),) else claim.readings,
+            table=vendors.table,
+            column=vendors.column,
+            cell=vendors.cell,
+            custom=True,
+        )
+        if _promise(merged) != _promise(vendors):
+            claims[claim.id] = merged
+    return Spec(claims)
+
+
+@cache
+def _vendor_spec() -> Spec:
+    folder = Path(__file__).parent / "tables"
+    return Spec({claim.id: claim for name, table in _TABLES.items() for claim in _read(folder / name, table)})
+
+
+def _read(path: Path, table: int) -> Iterator[Claim]:
+    file = YamlFile(path)
+    seen: set[str] = set()
+    for index, entry in enumerate(file.parse(SpecFile, FORMAT_VERSION).claims):
+        try:
+            for claim in expand(entry, table):
+                if claim.id in seen:
+                    raise file.error(f"{claim.id} is defined twice", "claims", index)
+                seen.add(claim.id)
+                if len(seen) > MAX_CLAIMS:
+                    raise file.error(f"more than the limit of {MAX_CLAIMS:,} claims", "claims", index)
+                yield claim
+        except EntryError as error:
+            raise file.error(str(error), "claims", index, error.key) from None
+
+
+def _promise(claim: Claim) -> tuple[object, ...]:
+    readings = ["+".join(reading) for reading in claim.readings]
+    return claim.ulp, claim.real_ulp, claim.flushes, claim.saturating, claim.algorithm, readings
