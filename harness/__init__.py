@@ -1,0 +1,1 @@
+"""The judge, the sweep loop, the pytest plugin and the command line."""

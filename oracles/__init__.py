@@ -1,0 +1,1 @@
+"""What the right answer is: mpmath, and the certified fast path."""

@@ -1,0 +1,258 @@
+"""The record of a run: what results.json holds, and what every report is made from."""
+
+from enum import StrEnum, auto
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict
+
+from regulp.spec.terms import Word
+
+FORMAT_VERSION = 1
+
+BIN_BITS = 7
+"""A case's bin is the top bits of its lead operand's pattern, or all of them for a narrower format."""
+
+STEP_BUCKETS = ("0", "1", "2", "3", "4", "5-16", "17-256", "257-65536", ">65536", "no distance")
+"""Keys of a histogram, in order. A NaN or a dictated infinity has no distance from a number."""
+
+
+class Verdict(StrEnum):
+    """From best to worst."""
+
+    PASS = "PASS"
+    KNOWN = "KNOWN"
+    UNSUPPORTED = "UNSUPPORTED"
+    FAIL = "FAIL"
+    NOT_RUN = "NOT_RUN"
+    ERROR = "ERROR"
+
+
+class Kind(Word):
+    """Why a case failed."""
+
+    OVER_BOUND = auto()
+    SUBNORMAL_INPUT = auto()
+    SUBNORMAL_RESULT = auto()
+    SPECIAL_VALUE = auto()
+    SIGN_OF_ZERO = auto()
+
+
+class Suite(StrEnum):
+    """Every case belongs to exactly one."""
+
+    ACCURACY = auto()
+    SUBNORMALS = auto()
+    SPECIAL_VALUES = auto()
+
+
+class Part(BaseModel):
+    model_config = ConfigDict(use_attribute_docstrings=True, defer_build=True, allow_inf_nan=False)
+
+
+class Shown(Part):
+    """An operand or result: its fields as in a vector file, and their values in decimal."""
+
+    name: str
+    bits: list[str]
+    values: list[str]
+
+
+class Case(Part):
+    operands: list[Shown]
+    got: list[Shown]
+    want: list[Shown]
+    kind: Kind | None = None
+    """None for a case that passed."""
+    suite: Suite = Suite.ACCURACY
+    steps: int | None = None
+    error: float | None = None
+    """Against the exact value, in ulp."""
+    lane: int | None = None
+    place: dict[str, str] = {}
+    """Device, core and route, or file and line."""
+    position: int = 0
+    """In the order of the claim's inputs."""
+    reproducer: str
+
+
+class Extent(Part):
+    """The unexcused failures of one kind."""
+
+    count: int
+    max_steps: int | None
+    """None where one of them has no distance."""
+    lowest: list[int]
+    highest: list[int]
+    """Bit patterns, sign bit cleared for floating formats, over all elements of each operand."""
+
+
+class Tally(Part):
+    """The judgement of a claim's results under one reading."""
+
+    failed: int = 0
+    known: int = 0
+    """Those of `failed` that lie inside an entry of the deviations file."""
+    by_kind: dict[Kind, int] = {}
+    by_suite: dict[Suite, int] = {}
+    """Unexcused failures only."""
+    by_deviation: dict[int, int] = {}
+    """Failures inside each entry, by its position in `Record.deviations`."""
+    extents: dict[Kind, Extent] = {}
+    histogram: dict[str, int] = {}
+    max_steps: int = 0
+    max_error: float = 0.0
+    error_by_bin: dict[int, float] = {}
+    failed_by_bin: dict[int, int] = {}
+    failures: list[Case] = []
+    """The worst unexcused ones of each kind and suite, worst first."""
+    known_failures: list[Case] = []
+    worst: list[Case] = []
+    """The largest real errors, passing or not."""
+
+
+class Diagnosis(Part):
+    compared: int
+    models: dict[str, str]
+    """The fault models that reproduce every case compared, with a noun phrase for each. May be empty."""
+
+
+class Problem(Part):
+    verdict: Literal[Verdict.ERROR, Verdict.UNSUPPORTED]
+    message: str
+
+
+class Evidence(Part):
+    """All that some parts of a claim's plan showed. `combine` adds two of these in either order."""
+
+    parts: list[int] = []
+    """The finished parts."""
+    checked: int = 0
+    left_out: int = 0
+    """Run, but not judged, because the vendor promises nothing for them."""
+    searched: int = 0
+    """Those of `checked` that Hypothesis chose."""
+    escalated: int = 0
+    """Decided by mpmath, because the fast path's error bound could not."""
+    audited: int = 0
+    """Decided by both, and found equal."""
+    tallies: dict[str, Tally] = {}
+    """By reading, the recommended one first. The key is empty for a claim without readings."""
+    digests: dict[int, str] = {}
+    """Of the raw outputs for the planned inputs, by bin. Comparable between runs of equal `Scope.inputs`."""
+    observations: dict[str, str] = {}
+    """Behaviour seen, such as whether subnormal inputs were flushed."""
+    diagnosis: Diagnosis | None = None
+    minimal: Case | None = None
+    """A failure, shrunk."""
+    problem: Problem | None = None
+
+
+class Promise(Part):
+    """The claim as it stood when the run was made, so that a report needs no spec."""
+
+    interface: str
+    dtype: str
+    variant: str
+    text: str
+    bound: float
+    bound_is_real: bool = False
+    table: int
+    """1 or 2; 0 for a claim that the user added."""
+    column: str
+    cell: str | None = None
+    page: str | None = None
+    note: str | None = None
+    custom: bool = False
+    """Differs from the vendor's table."""
+    lead_operand: str
+    lead_format: str
+    input_bits: int
+
+
+class ClaimResult(Part):
+    id: str
+    verdict: Verdict
+    checked: int
+    failed: int
+    """Under `reading`, known failures included."""
+    max_steps: int
+    max_error: float
+    reading: str
+    """The one that fits, or else the closest."""
+    coverage: Literal["complete", "sampled"]
+    """Complete only where every input of the claim was judged."""
+    promise: Promise
+    planned_parts: list[int]
+    """The parts that this record answers for."""
+    total_parts: int
+    """In all shards together."""
+    plan_is_complete: bool
+    unsupported_allowed: bool = False
+    evidence: Evidence
+
+    @property
+    def tally(self) -> Tally:
+        return self.evidence.tallies.get(self.reading) or Tally()
+
+    @property
+    def exit_status(self) -> int:
+        if self.verdict is Verdict.UNSUPPORTED:
+            return 0 if self.unsupported_allowed else 1
+        return {Verdict.PASS: 0, Verdict.KNOWN: 0, Verdict.FAIL: 1}.get(self.verdict, 2)
+
+
+class TargetInfo(Part):
+    name: str
+    options: dict[str, str] = {}
+    identity: dict[str, str] = {}
+    caveat: str | None = None
+
+
+class Scope(Part):
+    profile: str
+    """smoke, standard or exhaustive; `file` for inputs that the user chose."""
+    seed: int
+    selection: list[str] = []
+    """As typed; empty for all claims."""
+    claims_in_spec: int
+    suites: list[Suite] = list(Suite)
+    """Those that were selected for every claim."""
+    range: str | None = None
+    shard: str | None = None
+    first_failure: bool = False
+    inputs: str
+    """A digest of the profile, seed, range and generators: equal digests mean equal planned inputs."""
+
+
+class DeviationEntry(Part):
+    reason: str
+    scope: str
+    """The entry's conditions, in words."""
+    claims: list[str]
+    """The ids that it names."""
+
+
+class Timing(Part):
+    started: str
+    """ISO 8601, UTC."""
+    seconds: float = 0.0
+    target_seconds: float = 0.0
+    judge_seconds: float = 0.0
+    """Both are summed over the workers."""
+
+
+class Record(Part):
+    format_version: int = FORMAT_VERSION
+    conformant: bool = False
+    """The scope is full and every verdict is PASS. Set by `verdicts.sealed`, as is `exit_status`."""
+    exit_status: int = 2
+    target: TargetInfo
+    scope: Scope
+    command: str
+    versions: dict[str, str]
+    spec_digest: str
+    deviations: list[DeviationEntry] = []
+    problem: str | None = None
+    """Why the run as a whole has not finished."""
+    timing: Timing
+    claims: list[ClaimResult]

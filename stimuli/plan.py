@@ -1,0 +1,170 @@
+"""A claim's inputs under a profile, cut into parts that any worker can make by itself."""
+
+import hashlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import auto
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from regulp.formats import Bits
+from regulp.spec import Claim, InputError, Operation
+from regulp.spec.terms import Word
+
+DEFAULT_SEED = 950
+SMOKE_CASES = 4096
+SMOKE_REGISTERS = 256
+SWEEP_PART_CASES = 1 << 27
+BUDGET_PARTS = 8
+"""Exhaustive profile, more than 2^32 inputs: this many parts follow the standard profile's cases."""
+BUDGET_PART_LANES = 1 << 22
+
+
+class Profile(Word):
+    SMOKE = auto()
+    STANDARD = auto()
+    EXHAUSTIVE = auto()
+
+
+@dataclass(frozen=True)
+class InputRange:
+    """Bit patterns of a claim's lead operand, both ends included."""
+
+    first: int
+    last: int
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        try:
+            first, last = (int(end, 16) for end in text.replace("..", ":").replace("-", ":").split(":"))
+        except ValueError:
+            raise InputError(f"{text!r} is not a range of bit patterns, such as 3F000000:3F7FFFFF") from None
+        if first > last:
+            raise InputError(f"the range {text} ends before it starts")
+        return cls(first, last)
+
+    def __str__(self) -> str:
+        return f"{self.first:X}:{self.last:X}"
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Whole registers for one call of the target."""
+
+    operands: tuple[Bits, ...]
+    start: int
+    """The position of the first case in the order of the claim's inputs."""
+    wanted: NDArray[np.intp] | None = None
+    """The cases to judge, where the others only fill their registers."""
+    consecutive: bool = False
+    """The one operand counts upwards within one binade."""
+
+    def __len__(self) -> int:
+        return len(self.operands[0])
+
+    def narrowed(self, keep: NDArray[np.bool_], cases_per_register: int) -> "Batch":
+        """Only the cases in `keep`, still in their lanes."""
+        if self.wanted is not None:
+            keep = keep & np.isin(np.arange(len(self)), self.wanted)
+        if keep.all():
+            return self
+        sent = np.repeat(keep.reshape(-1, cases_per_register).any(axis=1), cases_per_register)
+        return Batch(
+            tuple(operand[sent] for operand in self.operands), self.start, np.flatnonzero(keep[sent])
+        )
+
+
+def lead_codes(claim: Claim, operands: tuple[Bits, ...]) -> Bits:
+    lead = operands[claim.lead]
+    return lead if lead.ndim == 1 else np.ascontiguousarray(lead[:, 0])
+
+
+@dataclass(frozen=True)
+class Plan:
+    claim: Claim
+    profile: Profile
+    seed: int = DEFAULT_SEED
+    range: InputRange | None = None
+
+    def __post_init__(self) -> None:
+        lead = self.claim.operands[self.claim.lead]
+        if self.range and self.range.last >> lead.format.bits:
+            cause = f"{self.claim.id} has a {lead.format.bits}-bit {lead.name}"
+            raise InputError(f"the range {self.range} does not fit: {cause}")
+
+    @property
+    def is_sweep(self) -> bool:
+        """Too many inputs for the standard profile, and few enough to try them all."""
+        return (
+            self.profile is Profile.EXHAUSTIVE and 16 < self.claim.input_bits <= 32 and not self.claim.masked
+        )
+
+    @property
+    def complete(self) -> bool:
+        """Every input of the claim is planned."""
+        claim = self.claim
+        # A mask is a pattern over the whole register, so no plan holds them all.
+        if self.range or claim.masked:
+            return False
+        if self.profile is not Profile.SMOKE:
+            return self.is_sweep or claim.input_bits <= 16
+        # A scalar operand needs a register for each of its values.
+        lanes = claim.cases_per_register if claim.operation is Operation.DUPLICATE else 1
+        return lanes << claim.input_bits <= SMOKE_CASES
+
+    @cached_property
+    def parts(self) -> int:
+        if self.is_sweep:
+            first, stop = self._sweep_span
+            return (stop - 1) // SWEEP_PART_CASES - first // SWEEP_PART_CASES + 1
+        budgeted = self.profile is Profile.EXHAUSTIVE and self.claim.input_bits > 32 and not self.claim.masked
+        return 1 + BUDGET_PARTS if budgeted else 1
+
+    def batches(self, part: int, batch_cases: int) -> Iterator[Batch]:
+        """The part's inputs, in the same order and lanes whatever `batch_cases` is."""
+        # The generators load Numba, which the controlling process does without.
+        from regulp.stimuli.sampling import planned_cases
+        from regulp.stimuli.sweeps import sweep
+
+        claim = self.claim
+        if self.is_sweep:
+            first, stop = self._sweep_span
+            base = (first // SWEEP_PART_CASES + part) * SWEEP_PART_CASES
+            yield from sweep(claim, max(first, base), min(stop, base + SWEEP_PART_CASES), batch_cases)
+            return
+        operands = planned_cases(claim, self.profile, self.seed, part)
+        step = max(batch_cases // claim.span, claim.cases_per_register)
+        for offset in range(0, len(operands[0]), step):
+            batch = Batch(
+                tuple(operand[offset : offset + step] for operand in operands), (part << 32) + offset
+            )
+            if self.range:
+                lead = lead_codes(claim, batch.operands)
+                inside = (lead >= self.range.first) & (lead <= self.range.last)
+                batch = batch.narrowed(inside, claim.cases_per_register)
+            if len(batch):
+                yield batch
+
+    @property
+    def _sweep_span(self) -> tuple[int, int]:
+        """Positions to sweep. A position is the operands' bits side by side, the lead operand's on top."""
+        if self.range is None:
+            return 0, 1 << self.claim.input_bits
+        below = self.claim.input_bits - self.claim.operands[self.claim.lead].format.bits
+        return self.range.first << below, (self.range.last + 1) << below
+
+
+def inputs_digest(profile: Profile, seed: int, input_range: InputRange | None) -> str:
+    """Equal for two runs only where they plan the same inputs for a claim."""
+    return hashlib.sha256(f"{profile} {seed} {input_range} {_generators_digest()}".encode()).hexdigest()[:16]
+
+
+@cache
+def _generators_digest() -> str:
+    folder = Path(__file__).parent
+    files = sorted([*folder.glob("*.py"), *folder.glob("data/*")])
+    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()

@@ -1,0 +1,48 @@
+"""Every input of a claim, in order."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from regulp.formats import Bits
+from regulp.formats.jit import kernel
+from regulp.spec import Claim
+from regulp.stimuli.plan import Batch
+
+
+def sweep(claim: Claim, first: int, stop: int, batch_cases: int) -> Iterator[Batch]:
+    """The inputs at positions `first` to `stop` - 1. A position holds the lead operand's bits on top."""
+    lanes = claim.cases_per_register
+    for aligned in range(first - first % batch_cases, stop, batch_cases):
+        low, high = max(first, aligned), min(stop, aligned + batch_cases)
+        start, end = low - low % lanes, high + -high % lanes
+        wanted = None if (start, end) == (low, high) else np.arange(low - start, high - start)
+        consecutive = len(claim.operands) == 1 and claim.source.bits == 32 and wanted is None
+        yield Batch(_inputs(claim, start, end - start), start, wanted, consecutive)
+
+
+def _inputs(claim: Claim, start: int, cases: int) -> tuple[Bits, ...]:
+    operands = {}
+    shift = claim.input_bits
+    for index in sorted(range(len(claim.operands)), key=lambda index: index != claim.lead):
+        field = claim.operands[index]
+        operands[index] = np.empty(field.shape(cases), field.format.storage)
+        shift -= field.format.bits * field.width
+        if field.width == 1:
+            _count(operands[index], start, shift, (1 << field.format.bits) - 1)
+        else:
+            _count_pairs(operands[index].reshape(-1), start, shift, field.format.bits)
+    return tuple(operands[index] for index in sorted(operands))
+
+
+@kernel
+def _count(codes: Bits, start: int, shift: int, mask: int) -> None:
+    for i in range(len(codes)):
+        codes[i] = ((start + i) >> shift) & mask
+
+
+@kernel
+def _count_pairs(codes: Bits, start: int, shift: int, bits: int) -> None:
+    for i in range(len(codes) // 2):
+        codes[2 * i] = (start + i) >> (shift + bits)
+        codes[2 * i + 1] = (start + i) >> shift

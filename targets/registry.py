@@ -1,0 +1,92 @@
+"""Finds a target by name, by entry point or as `module:attribute`."""
+
+import inspect
+import pkgutil
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from importlib.metadata import entry_points
+from pathlib import Path
+
+from regulp.formats import Bits
+from regulp.spec import Claim, InputError, suggestion
+from regulp.targets.protocol import SetupError, Target
+
+ENTRY_POINT_GROUP = "regulp.targets"
+
+_BUILT_IN = {
+    "emulator": "regulp.targets.emulator:Emulator",
+    "ascend": "regulp.targets.ascend.device:AscendDevice",
+    "simulator": "regulp.targets.ascend.simulator:Simulator",
+    "exec": "regulp.targets.external:External",
+    "numpy": "regulp.targets.numpy_target:NumpyTarget",
+    "torch": "regulp.targets.torch_target:TorchTarget",
+}
+
+
+class _FunctionTarget(Target):
+    def __init__(self, function: Callable[[Claim, Sequence[Bits]], Sequence[Bits]]) -> None:
+        self._function = function
+
+    def run(self, claim: Claim, operands: Sequence[Bits]) -> Sequence[Bits]:
+        return self._function(claim, operands)
+
+
+def create_target(name: str, options: Mapping[str, str] | None = None) -> Target:
+    """The target, not yet started. `fault:NAME` is a fault model."""
+    options = dict(options or {})
+    if name.lower().startswith("fault:"):
+        options["model"] = name.partition(":")[2]
+        found = _load("regulp.targets.faults:FaultTarget")
+    else:
+        found = _load(_reference(name))
+    if isinstance(found, type) and issubclass(found, Target):
+        _check_options(name, found, options)
+        try:
+            return found(**options)
+        except (InputError, SetupError):
+            raise
+        except Exception as error:
+            raise SetupError(f"target {name} could not be created: {error!r}") from error
+    if options:
+        raise InputError(f"target {name} takes no options")
+    if isinstance(found, Target):
+        return found
+    if callable(found) and not isinstance(found, type):
+        return _FunctionTarget(found)
+    raise InputError(f"{name} is neither a regulp.targets.Target nor a function of (claim, operands)")
+
+
+def _reference(name: str) -> str:
+    if ":" in name:
+        # A console script, unlike `python -m`, does not look in the working folder by itself.
+        if str(Path.cwd()) not in sys.path:
+            sys.path.append(str(Path.cwd()))
+        return name
+    if name.lower() in _BUILT_IN:
+        return _BUILT_IN[name.lower()]
+    installed = {entry.name.lower(): entry.value for entry in entry_points(group=ENTRY_POINT_GROUP)}
+    if name.lower() in installed:
+        return installed[name.lower()]
+    names = [*_BUILT_IN, *installed]
+    hint = suggestion(name, names) or f"; choose from {', '.join(names)}, fault:NAME or module:attribute"
+    raise InputError(f"no target is named {name!r}{hint}")
+
+
+def _load(reference: str) -> object:
+    try:
+        return pkgutil.resolve_name(reference)
+    except Exception as error:
+        raise SetupError(f"target {reference} could not be loaded: {error!r}") from error
+
+
+def _check_options(name: str, target_class: type[Target], options: Mapping[str, str]) -> None:
+    parameters = inspect.signature(target_class).parameters
+    if any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values()):
+        return
+    for option in options:
+        if option not in parameters:
+            hint = suggestion(option, parameters) or f"; it takes {', '.join(parameters) or 'none'}"
+            raise InputError(f"target {name} has no option {option!r}{hint}")
+    for parameter in parameters.values():
+        if parameter.default is parameter.empty and parameter.name not in options:
+            raise InputError(f"target {name} needs --option {parameter.name}=VALUE")
