@@ -1,0 +1,123 @@
+"""Seeded random arrays, the same on every machine."""
+
+import hashlib
+import math
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from regulp.formats import Bits, Values
+from regulp.stimuli.codes import Integers, held, power, precision
+from regulp.stimuli.shapes import Signature
+
+
+@dataclass(frozen=True)
+class Draw:
+    """Draws arrays of one shape: a row for each register, or for each case of a reduction.
+
+    NumPy keeps a bit generator's raw stream stable across releases, but not that of `Generator`'s methods.
+    """
+
+    signature: Signature
+    stream: np.random.PCG64
+    shape: tuple[int, int] = (1, 1)
+
+    @classmethod
+    def seeded(cls, signature: Signature, *key: object) -> Self:
+        digest = hashlib.sha256(" ".join(map(str, (signature, *key))).encode()).digest()
+        return cls(signature, np.random.PCG64(int.from_bytes(digest)))
+
+    def shaped(self, rows: int, columns: int) -> Self:
+        return replace(self, shape=(rows, columns))
+
+    def registers(self, count: int) -> Self:
+        signature = self.signature
+        columns = signature.span if signature.span > 1 else signature.lanes
+        return self.shaped(count * signature.lanes // columns, columns)
+
+    @property
+    def per_row(self) -> Self:
+        return self.shaped(self.shape[0], 1)
+
+    @property
+    def second(self) -> Self:
+        """For the second operand, of which a register has only one if it is a scalar."""
+        return self.per_row if self.signature.has_scalar else self
+
+    def words(self, storage: np.dtype[Any]) -> Bits:
+        size = math.prod(self.shape)
+        raw = self.stream.random_raw(-(-size * storage.itemsize // 8)).astype("<u8", copy=False)
+        return raw.view(storage.newbyteorder("<"))[:size].astype(storage, copy=False).reshape(self.shape)
+
+    def patterns(self) -> Bits:
+        return self.words(self.signature.source.storage)
+
+    def integers(self, low: ArrayLike, high: ArrayLike) -> Integers:
+        """Uniform with both ends included, over at most 2^31 values."""
+        first = np.asarray(low, np.int64)
+        return first + (self.words(np.dtype(np.uint32)) * (np.asarray(high, np.int64) - first + 1) >> 32)
+
+    def chance(self, probability: float) -> NDArray[np.bool_]:
+        return self.words(np.dtype(np.uint16)) < round(probability * 0xFFFF)
+
+    def choice(self, options: ArrayLike) -> NDArray[Any]:
+        table = np.asarray(options)
+        return table[self.integers(0, len(table) - 1)]
+
+    def among(self, *arrays: ArrayLike) -> NDArray[Any]:
+        """Each element comes from one of the arrays."""
+        return np.asarray(np.choose(self.integers(0, len(arrays) - 1), [np.asarray(one) for one in arrays]))
+
+    def signs(self) -> Integers:
+        return 1 - 2 * self.chance(0.5).astype(np.int64)
+
+    def nudges(self) -> Integers:
+        """Steps that mostly stay on a point, and otherwise land just beside it."""
+        return self.choice([0, 0, 0, 0, 1, -1, 1, -1, 2, -2])
+
+    def distances(self, bits: ArrayLike) -> Integers:
+        """Positive integers below 2 ** bits, of every length equally often."""
+        top = 1 << self.integers(0, np.asarray(bits) - 1)
+        return top + self.integers(0, top - 1)
+
+    def ranks(self) -> Integers:
+        """A permutation in each row."""
+        columns = self.shape[1]
+        low = (1 << columns.bit_length()) - 1
+        # Distinct keys, so that the sorting algorithm has no say.
+        keys = self.words(np.dtype(np.int64)) & ~low | np.arange(columns)
+        return np.sort(keys) & low
+
+    def permutation(self, size: int) -> Integers:
+        return self.shaped(1, size).ranks().reshape(-1)
+
+    def spread(self, low: float, high: float) -> Values:
+        """One value from each of equally many, equally wide slices of the interval, so it has no gap."""
+        size = math.prod(self.shape)
+        slices = self.permutation(size).reshape(self.shape) + self.words(np.dtype(np.uint32)) / 2**32
+        return low + slices * ((high - low) / size)
+
+    def significands(self, bits: int) -> Integers:
+        """Integers of exactly `bits` bits. Half are uniform; the rest have the runs that carries need."""
+        top = 1 << bits - 1
+        uniform = self.integers(0, top - 1)
+        one, other = ((1 << self.integers(0, bits - 1)) - 1 for _ in range(2))
+        runs = (uniform & ~one, uniform | one, uniform & one, uniform | ~one, one ^ other, ~(one ^ other))
+        return top | np.where(self.chance(0.5), uniform, self.among(*runs)) & (top - 1)
+
+    def scaled(self, significands: Integers, bits: int, exponents: ArrayLike) -> Values:
+        """Significands of `bits` bits, put in the given binades with either sign."""
+        return self.signs() * significands * power(np.asarray(exponents) - (bits - 1))
+
+    def floats(self, low: ArrayLike, high: ArrayLike) -> Values:
+        """Values of the source format of either sign, from binades `low` to `high` as far as it has them."""
+        source = self.signature.floating
+        bits = precision(source)
+        return held(source, self.scaled(self.significands(bits), bits, self.integers(low, high)))
+
+    def plain_floats(self, low: ArrayLike, high: ArrayLike) -> Values:
+        """Like `floats` with uniform significands, and not yet rounded at the ends of the range."""
+        bits = precision(self.signature.floating)
+        return self.scaled(self.integers(1 << bits - 1, (1 << bits) - 1), bits, self.integers(low, high))

@@ -1,0 +1,133 @@
+"""The cases of a claim that is not swept: listed, constructed and random ones, or a whole small domain."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import lru_cache
+
+import numpy as np
+
+from regulp.formats import Bits
+from regulp.spec import Claim, Operation
+from regulp.stimuli import masks
+from regulp.stimuli.catalog import recipe_for
+from regulp.stimuli.domains import whole_domain
+from regulp.stimuli.draws import Draw
+from regulp.stimuli.plan import BUDGET_PART_LANES, SMOKE_CASES, SMOKE_REGISTERS, Profile
+from regulp.stimuli.recipes import Recipe, constructed, joined
+from regulp.stimuli.shapes import Cases, Signature
+
+_BUDGET_CONSTRUCTED_SHARE = 64
+"""One case in this many of a budget part is constructed, which costs some 50 times a random one."""
+
+
+def planned_cases(claim: Claim, profile: Profile, seed: int, part: int) -> tuple[Bits, ...]:
+    """Whole registers, one fresh array for each of `claim.operands`. Only the arguments decide them."""
+    signature = Signature.of(claim)
+    smoke = profile is Profile.SMOKE
+    if part:
+        operands = _by_component(signature, (seed, part), _budget)
+    elif claim.masked:
+        operands = _masked(signature, smoke, seed, claim.mask_group)
+    else:
+        operands = tuple(operand.copy() for operand in _unmasked(signature, smoke, seed))
+    return tuple(
+        operand.reshape(field.shape(-1)) for operand, field in zip(operands, claim.operands, strict=True)
+    )
+
+
+def _smoke_registers(signature: Signature) -> int:
+    return min(SMOKE_REGISTERS, SMOKE_CASES // signature.cases_per_register)
+
+
+# Claims that share a signature stand close together in the tables.
+@lru_cache(maxsize=8)
+def _unmasked(signature: Signature, smoke: bool, seed: int) -> Cases:
+    if smoke:
+        return _telling(signature, seed, _smoke_registers(signature))
+    if signature.input_bits <= 16:
+        return whole_domain(Draw.seeded(signature, seed))
+    return joined([_unmasked(signature, True, seed), _by_component(signature, (seed, "standard"), _standard)])
+
+
+def _telling(signature: Signature, seed: int, registers: int) -> Cases:
+    """The best use of a few registers."""
+    if signature.input_bits <= 8 and not signature.has_scalar:
+        (codes,) = whole_domain(Draw.seeded(signature, seed))
+        return (np.resize(codes, registers * signature.lanes),)
+
+    def build(draw: Draw, recipe: Recipe) -> Cases:
+        listed = recipe.listed(draw, False)
+        left = registers - listed[0].size // draw.signature.lanes
+        return joined([listed, constructed(draw, recipe.families, left)])
+
+    return _by_component(signature, (seed, "smoke"), build)
+
+
+def _standard(draw: Draw, recipe: Recipe) -> Cases:
+    registers = recipe.standard_lanes // draw.signature.lanes
+    directed = constructed(draw, recipe.families, registers - registers // 4)
+    random = constructed(draw, dict.fromkeys(recipe.fillers, 1), registers // 4)
+    return joined([recipe.listed(draw, True), directed, random])
+
+
+def _budget(draw: Draw, recipe: Recipe) -> Cases:
+    registers = BUDGET_PART_LANES // draw.signature.lanes
+    directed = registers // _BUDGET_CONSTRUCTED_SHARE
+    random = constructed(draw, dict.fromkeys(recipe.fillers, 1), registers - directed)
+    return joined([constructed(draw, recipe.families, directed), random])
+
+
+def _masked(signature: Signature, smoke: bool, seed: int, group: int) -> Cases:
+    """Telling cases with every lane active, then more under partial masks."""
+    draw, lanes = Draw.seeded(signature, seed, "masks"), signature.lanes
+    blocks = [masks.uniform_reductions(draw)] if signature.span > 1 else []
+    registers = _smoke_registers(signature) - sum(block[-1].size for block in blocks) // lanes
+    partial = max(registers // 6, masks.LEAST_PATTERNS)
+    telling = _telling(signature, seed, registers - partial)
+    blocks += [masks.fully_active(telling, (registers - partial) * lanes)]
+    blocks += [_under_patterns(draw, seed, partial, group)]
+    if not smoke:
+        blocks += [_under_patterns(draw, seed, min(6 * lanes // group, (1 << 15) // lanes), group)]
+        if signature.input_bits <= 16:
+            domain = _unmasked(signature, False, seed)
+            blocks += [masks.fully_active(domain, domain[0].size)]
+    return joined(blocks)
+
+
+def _under_patterns(draw: Draw, seed: int, registers: int, group: int) -> Cases:
+    def build(part: Draw, recipe: Recipe) -> Cases:
+        plain = min(registers, max(registers // 2, masks.LEAST_PATTERNS))
+        blocks = [constructed(part, {recipe.fillers[0]: 1}, plain)]
+        return joined(blocks + [constructed(part, recipe.families, registers - plain)] * (registers > plain))
+
+    signature = draw.signature
+    if signature.source.bits <= 8 and signature.arity == 1:
+        codes = np.resize(whole_domain(draw)[0], registers * signature.lanes)
+        operands: Cases = (codes,)
+    else:
+        operands = _by_component(signature, (seed, "masked", registers), build)
+    return masks.under_masks(draw, operands, masks.mask_patterns(draw, registers, group))
+
+
+def _by_component(
+    signature: Signature, key: tuple[object, ...], build: Callable[[Draw, Recipe], Cases]
+) -> Cases:
+    """Builds flat operands. Sums of pairs and complex sums are real sums side by side."""
+
+    def built(part: Signature, *name: object) -> Cases:
+        return build(Draw.seeded(part, *key, *name), recipe_for(part))
+
+    if signature.span == 2:
+        return (_interleaved(*built(replace(signature, operation=Operation.ADD, arity=2, span=1))),)
+    if not signature.is_complex:
+        return built(signature)
+    if signature.operation is Operation.DIV:
+        a, b, c, d = built(signature)
+        return _interleaved(a, b), _interleaved(c, d)
+    real, imaginary = (built(replace(signature, is_complex=False), name) for name in ("real", "imaginary"))
+    # Reversed, so that a special value in one component meets an ordinary one in the other.
+    return tuple(_interleaved(one, other[::-1]) for one, other in zip(real, imaginary, strict=True))
+
+
+def _interleaved(even: Bits, odd: Bits) -> Bits:
+    return np.stack([even, odd], axis=-1).reshape(-1)
