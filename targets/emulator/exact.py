@@ -1,0 +1,84 @@
+"""Results before their rounding, as float64 values that round as the exact ones would."""
+
+from collections.abc import Callable, Sequence
+from fractions import Fraction
+
+import numpy as np
+
+from regulp.formats import Bits
+from regulp.formats.jit import bits_double, double_bits, kernel
+from regulp.spec import Choice, Claim, Operation
+from regulp.targets.emulator.conversions import inputs, narrow
+from regulp.targets.emulator.lanes import Reals, Singles, flat
+
+# A product of two floats is exact in float64. A quotient or root is never so near a float, or the
+# midpoint of two, that float64 would put it on the wrong side. Exp and the logarithms are NumPy's.
+_IN_FLOAT64: dict[Operation, Callable[..., Reals]] = {
+    Operation.MUL: np.multiply,
+    Operation.DIV: np.divide,
+    Operation.SQRT: np.sqrt,
+    Operation.EXP: np.exp,
+    Operation.LN: np.log,
+    Operation.LOG2: np.log2,
+    Operation.LOG10: np.log10,
+}
+_COMPLEX_ERROR = 2.0**-50
+"""Above the relative error of two rounded sums of exact products and one division."""
+
+
+def unrounded(claim: Claim, values: Sequence[Singles]) -> Reals:
+    """The value that goes into the instruction's last rounding."""
+    match claim.operation:
+        case Operation.FMA:
+            return multiply_add(*values)
+        case Operation.ADD:
+            return multiply_add(np.ones_like(values[0]), *values)
+        case Operation.SUB:
+            return multiply_add(np.full_like(values[1], -1), values[1], values[0])
+        case Operation.ABS_SUB:
+            return np.abs(multiply_add(np.full_like(values[1], -1), values[1], values[0]))
+        case Operation.EXP_SUB:
+            return np.exp(values[0] - values[1], dtype=np.float64)
+        case Operation.MUL_CAST:
+            exact = Choice.PRODUCT_EXACT in claim.readings[0]
+            return np.multiply(values[0], values[1], dtype=np.float64 if exact else np.float32)
+    return _IN_FLOAT64[claim.operation](*values, dtype=np.float64)
+
+
+def multiply_add(a: Singles, b: Singles, c: Singles) -> Reals:
+    """a * b + c, rounded to odd."""
+    sums = np.empty(a.size)
+    _multiply_add(flat(a), flat(b), flat(c), sums)
+    return sums.reshape(a.shape)
+
+
+def complex_quotient(claim: Claim, dividend: Bits, divisor: Bits) -> Bits:
+    """Each component of the exact quotient, rounded once."""
+    (a, b), (c, d) = (inputs(claim, codes).astype(np.float64).T for codes in (dividend, divisor))
+    terms = np.stack([[a * c, b * c], [b * d, -a * d], [c * c] * 2, [d * d] * 2]).transpose(0, 2, 1)
+    quotient = (terms[0] + terms[1]) / (terms[2] + terms[3])
+    low, high = (narrow(quotient * (1 + error), claim) for error in (-_COMPLEX_ERROR, _COMPLEX_ERROR))
+    near_tie = low != high
+    quotient[near_tie] = [_odd_quotient(*map(Fraction, four)) for four in terms[:, near_tie].T.tolist()]
+    return narrow(quotient, claim)
+
+
+def _odd_quotient(first: Fraction, second: Fraction, third: Fraction, fourth: Fraction) -> float:
+    exact = (first + second) / (third + fourth)
+    nearest = np.float64(float(exact))
+    if exact == float(nearest) or nearest.view(np.int64) & 1:
+        return float(nearest)
+    return float(np.nextafter(nearest, np.inf if exact > float(nearest) else -np.inf))
+
+
+@kernel
+def _multiply_add(a: Singles, b: Singles, c: Singles, sums: Reals) -> None:
+    for i in range(len(sums)):
+        product, addend = np.float64(a[i]) * np.float64(b[i]), np.float64(c[i])
+        total = product + addend
+        # Knuth's two-sum gives the part that the addition lost, or NaN where the sum is not finite.
+        taken = total - product
+        lost = (product - (total - taken)) + (addend - taken)
+        bits = double_bits(total)
+        towards_zero = bits - ((bits ^ double_bits(lost)) < 0)
+        sums[i] = bits_double(towards_zero | 1) if abs(lost) > 0 else total

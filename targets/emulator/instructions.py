@@ -1,0 +1,69 @@
+"""Sends each claim to the unit that computes it."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from regulp.formats import Bits, IntFormat
+from regulp.spec import Claim, Operation
+from regulp.spec.terms import COMPARISONS, REDUCTIONS
+from regulp.targets.emulator.approximations import APPROXIMATED, approximate
+from regulp.targets.emulator.conversions import cast, fit, inputs, narrow
+from regulp.targets.emulator.exact import complex_quotient, unrounded
+from regulp.targets.emulator.reductions import reduce
+
+# Right for floating operands too: float32 has over twice the digits of half and bfloat16, so its rounding
+# never changes theirs.
+_NATIVE: dict[Operation, Callable[..., Bits]] = {
+    Operation.ADD: np.add,
+    Operation.SUB: np.subtract,
+    Operation.ABS_SUB: lambda left, right: np.abs(left - right),
+    Operation.MUL: np.multiply,
+    Operation.DIV: np.divide,
+    Operation.SQRT: np.sqrt,
+    Operation.NEG: np.negative,
+    Operation.ABS: np.abs,
+    Operation.MAX: np.maximum,
+    Operation.MIN: np.minimum,
+    Operation.EQ: np.equal,
+    Operation.NE: np.not_equal,
+    Operation.LT: np.less,
+    Operation.LE: np.less_equal,
+    Operation.GT: np.greater,
+    Operation.GE: np.greater_equal,
+}
+
+
+@np.errstate(all="ignore")
+def execute(claim: Claim, operands: Sequence[Bits]) -> list[Bits]:
+    data, mask = (operands[:-1], operands[-1]) if claim.masked else (operands, None)
+    if claim.operation in REDUCTIONS:
+        return reduce(claim, data[0], mask)
+    result = elementwise(claim, data)
+    return [result if mask is None else zero_inactive(result, mask)]
+
+
+def zero_inactive(result: Bits, mask: Bits) -> Bits:
+    masked: Bits = result * (mask if result.ndim == 1 else mask[:, None])
+    return masked
+
+
+def elementwise(claim: Claim, data: Sequence[Bits]) -> Bits:
+    operation, source = claim.operation, claim.source
+    if operation is Operation.DUPLICATE:
+        return data[0].copy()
+    if operation is Operation.CAST:
+        return cast(claim, data[0])
+    if isinstance(source, IntFormat):
+        numbers = _NATIVE[operation](*map(source.decode, data))
+        return (
+            numbers.view(np.uint8)
+            if operation in COMPARISONS
+            else fit(numbers, source, clamps=claim.saturating)
+        )
+    if operation is Operation.DIV and claim.is_complex:
+        return complex_quotient(claim, *data)
+    if claim.ulp and operation in APPROXIMATED:
+        return approximate(claim, data)
+    values = [inputs(claim, codes) for codes in data]
+    return narrow(_NATIVE[operation](*values) if operation in _NATIVE else unrounded(claim, values), claim)

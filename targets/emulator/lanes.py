@@ -1,0 +1,30 @@
+"""What the compiled loops have in common."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Singles = NDArray[np.float32]
+Reals = NDArray[Any]
+"""float32 or float64 values, exact or rounded to odd, so that rounding them again is right in any mode."""
+
+# Numba widens every intermediate integer to 64 bits. Narrowing it at once lets LLVM use 32-bit lanes.
+i32: Callable[[Any], Any] = np.int32
+u32: Callable[[Any], Any] = np.uint32
+f32: Callable[[Any], Any] = np.float32
+
+SIGN = -0x80000000
+MAGNITUDE = 0x7FFFFFFF
+INFINITY = 0x7F800000
+MIN_NORMAL = 0x00800000
+SCRAMBLE = 0x2F0B4C47
+"""An odd multiplier: the top bits of a product with it serve as a hash."""
+
+
+def flat(array: NDArray[Any]) -> NDArray[Any]:
+    """One array type for a loop's input, because Numba would compile it again for each other."""
+    view = array.ravel()
+    view.flags.writeable = False
+    return view
