@@ -1,0 +1,77 @@
+"""`regulp export` and `regulp check`: for targets that read and write files."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+from regulp.harness.cli.options import AllowUnsupported, DeviationsPath, Out, Seed, Select, SpecPath
+from regulp.harness.settings import DEFAULT_OUT
+from regulp.spec import InputError, load_spec
+from regulp.stimuli.plan import DEFAULT_SEED, Profile
+
+
+def export(
+    out: Out,
+    select: Select = None,
+    profile: Annotated[
+        Profile, Option("--profile", case_sensitive=False, help="How many inputs to write.")
+    ] = Profile.STANDARD,
+    seed: Seed = DEFAULT_SEED,
+    spec: SpecPath = None,
+) -> None:
+    """Write each claim's inputs to DIR/<id>.in.hex, for a target that runs elsewhere."""
+    claims = load_spec(spec).select(select or [])
+
+    from regulp.harness.vectors.exporting import make_room, write_export
+
+    if aside := make_room(out, claims, profile):
+        print(f"Moved the earlier results, with their export, to {aside}")
+    manifest = write_export(out, claims, select or [], profile, seed)
+    cases = sum(entry.cases for entry in manifest.claims)
+    print(f"Wrote {cases:,} cases of {len(claims):,} claim{'s' * (len(claims) > 1)} to {out}")
+    print(
+        "Put each claim's results beside its inputs as <id>.out.hex, then run `regulp check` on the folder."
+    )
+
+
+def check(
+    source: Annotated[
+        Path,
+        Argument(
+            metavar="DIR|FILE",
+            readable=False,
+            help="An export with its result files or, with --claim, a vector file (- for standard input).",
+        ),
+    ],
+    claim: Annotated[
+        str | None,
+        Option("--claim", metavar="ID", help="Judge FILE, of operands and results, by this claim."),
+    ] = None,
+    out: Out = DEFAULT_OUT,
+    deviations: DeviationsPath = None,
+    spec: SpecPath = None,
+    allow_unsupported: AllowUnsupported = None,
+) -> None:
+    """Judge the results that came back for an export, or any file of operands and results."""
+    from regulp.harness.deviations import load_deviations
+    from regulp.harness.vectors.checking import check_export, check_file
+    from regulp.reports.store import begin_reports, write_reports
+    from regulp.reports.terminal import print_summary
+
+    begin_reports(out)
+    table = load_spec(spec)
+    known = load_deviations(deviations, table)
+    allowed = {chosen.id for chosen in table.select(allow_unsupported)} if allow_unsupported else set()
+    if claim is None and not source.is_dir():
+        found = (
+            "a vector file needs --claim ID" if source.exists() or str(source) == "-" else "no such folder"
+        )
+        raise InputError(found, source)
+    if claim is None:
+        record = check_export(source, table, known, allowed)
+    else:
+        record = check_file(table.claim(claim), source, table, known)
+    write_reports(record, out)
+    print_summary(record, out)
+    raise Exit(record.exit_status)

@@ -1,0 +1,1 @@
+"""Vector files: reading and writing them, exports for a target that runs elsewhere, and their checking."""

@@ -1,0 +1,85 @@
+"""`regulp check`: from vector files to a record, with one verdict for each claim."""
+
+import time
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+
+from regulp.harness.audit import OracleDisagreementError
+from regulp.harness.deviations import Deviations
+from regulp.harness.recording import new_record
+from regulp.harness.vectors.judging import FileJudge, result_files
+from regulp.harness.vectors.manifest import MANIFEST, Entry, read_manifest
+from regulp.reports.record import ClaimResult, Evidence, Problem, Record, Scope, TargetInfo, Verdict
+from regulp.reports.verdicts import concluded, sealed, unstarted
+from regulp.spec import Claim, InputError, Spec
+from regulp.stimuli.plan import DEFAULT_SEED
+
+
+def check_file(claim: Claim, path: Path, spec: Spec, deviations: Deviations) -> Record:
+    judge = FileJudge(deviations, DEFAULT_SEED)
+    scope = Scope(
+        profile="file", seed=DEFAULT_SEED, selection=[claim.id], claims_in_spec=len(spec.claims), inputs=""
+    )
+    target = TargetInfo(name="vector file", options={"file": str(path)})
+    record = new_record(target, scope, spec, deviations, [unstarted(claim, [0], 1, complete=False)])
+    return _completed(record, judge, [partial(judge.judge_file, claim, path)])
+
+
+def check_export(folder: Path, spec: Spec, deviations: Deviations, may_be_unsupported: set[str]) -> Record:
+    manifest = read_manifest(folder)
+    if unknown := [entry.id for entry in manifest.claims if entry.id not in spec.claims]:
+        cause = f"{unknown[0]} is not in the spec; give the --spec file that the export was made with"
+        raise InputError(cause, folder / MANIFEST)
+    judge = FileJudge(deviations, manifest.seed)
+
+    def planned(entry: Entry) -> ClaimResult:
+        parts = len(entry.parts)
+        result = unstarted(spec.claims[entry.id], list(range(parts)), parts, complete=entry.complete)
+        return result.model_copy(update={"unsupported_allowed": entry.id in may_be_unsupported})
+
+    def evidence(entry: Entry) -> Evidence:
+        claim = spec.claims[entry.id]
+        if claim.id in may_be_unsupported and not result_files(folder, claim):
+            return Evidence(problem=Problem(verdict=Verdict.UNSUPPORTED, message="no result file came back"))
+        return judge.judge_export(claim, folder, manifest, entry)
+
+    scope = Scope(
+        profile=manifest.profile,
+        seed=manifest.seed,
+        selection=manifest.selection,
+        claims_in_spec=len(spec.claims),
+        inputs=manifest.inputs,
+    )
+    target = TargetInfo(
+        name="result files", options={"folder": str(folder)}, identity={"export": manifest.export}
+    )
+    record = new_record(target, scope, spec, deviations, [planned(entry) for entry in manifest.claims])
+    return _completed(record, judge, [partial(evidence, entry) for entry in manifest.claims])
+
+
+def _completed(record: Record, judge: FileJudge, jobs: Sequence[Callable[[], Evidence]]) -> Record:
+    """Runs one job for each claim of the record."""
+    started = time.perf_counter()
+    claims = list(record.claims)
+    problem = None
+    try:
+        for index, job in enumerate(jobs):
+            claims[index] = concluded(claims[index], _evidence_or_error(job))
+    except KeyboardInterrupt:
+        problem = "the check was interrupted"
+    except OracleDisagreementError as error:
+        problem = str(error)
+    seconds = {"seconds": time.perf_counter() - started, "judge_seconds": judge.seconds}
+    timing = record.timing.model_copy(update=seconds)
+    return sealed(record.model_copy(update={"claims": claims, "problem": problem, "timing": timing}))
+
+
+def _evidence_or_error(job: Callable[[], Evidence]) -> Evidence:
+    try:
+        return job()
+    except InputError as error:
+        message = str(error)
+    except OSError as error:
+        message = f"{error.filename}: {error.strerror}" if error.filename else str(error)
+    return Evidence(problem=Problem(verdict=Verdict.ERROR, message=message))

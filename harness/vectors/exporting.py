@@ -1,0 +1,118 @@
+"""Writes the planned inputs of claims to a folder, for a target that runs elsewhere."""
+
+import shutil
+from collections.abc import Sequence
+from importlib.metadata import version
+from itertools import count
+from pathlib import Path
+
+from regulp.harness.vectors.layout import Layout
+from regulp.harness.vectors.manifest import (
+    BINARY_RESULTS,
+    FORMAT_VERSION,
+    HEX_RESULTS,
+    INPUTS,
+    MANIFEST,
+    Entry,
+    FieldEntry,
+    InputsDigest,
+    Manifest,
+    Stretch,
+    read_manifest,
+)
+from regulp.harness.vectors.writing import write_cases
+from regulp.spec import Claim, InputError
+from regulp.stimuli.plan import Plan, Profile, inputs_digest
+
+_BATCH_CASES = 1 << 16
+
+
+def make_room(folder: Path, claims: Sequence[Claim], profile: Profile) -> Path | None:
+    """Clears `folder` of an earlier export, so that old results can never meet new inputs.
+
+    Results may have taken days, so where there are any, they move with their export into a subfolder,
+    which is returned.
+    """
+    folder.mkdir(parents=True, exist_ok=True)
+    _require_space(folder, claims, profile)
+    earlier = _earlier_ids(folder)
+    ids = {claim.id for claim in claims} | earlier
+
+    def files(names: set[str], *suffixes: str) -> list[Path]:
+        wanted = {name + suffix for name in names for suffix in suffixes}
+        return sorted(path for path in folder.iterdir() if path.name in wanted)
+
+    # The manifest goes first: from then on, an interruption leaves nothing that `check` accepts.
+    export = files({MANIFEST}, "") + files(earlier, INPUTS)
+    results = files(ids, HEX_RESULTS, BINARY_RESULTS)
+    if not results:
+        for path in export:
+            path.unlink()
+        return None
+    aside = next(path for number in count(1) if not (path := folder / f"earlier-{number}").exists())
+    aside.mkdir()
+    for path in export + results:
+        path.rename(aside / path.name)
+    return aside
+
+
+def write_export(
+    folder: Path, claims: Sequence[Claim], selection: Sequence[str], profile: Profile, seed: int
+) -> Manifest:
+    manifest = Manifest(
+        format_version=FORMAT_VERSION,
+        export="",
+        regulp=version("regulp"),
+        profile=profile.value,
+        seed=seed,
+        selection=list(selection),
+        inputs=inputs_digest(profile, seed, None),
+        claims=[_write_inputs(folder, Plan(claim, profile, seed)) for claim in claims],
+    ).sealed()
+    unfinished = folder / f".{MANIFEST}.part"
+    unfinished.write_text(manifest.model_dump_json(indent=1) + "\n", encoding="utf-8")
+    unfinished.replace(folder / MANIFEST)
+    return manifest
+
+
+def _write_inputs(folder: Path, plan: Plan) -> Entry:
+    claim = plan.claim
+    layout = Layout(claim.operands)
+    digest = InputsDigest(len(claim.operands))
+    parts = []
+    with (folder / f"{claim.id}{INPUTS}").open("wb") as stream:
+        for part in range(plan.parts):
+            stretches = []
+            for batch in plan.batches(part, _BATCH_CASES):
+                write_cases(stream, layout, batch.operands)
+                digest.add(batch.operands)
+                stretches.append((batch.start, len(batch)))
+            parts.append(Stretch(start=stretches[0][0], cases=sum(cases for _, cases in stretches)))
+    return Entry(
+        id=claim.id,
+        cases=sum(part.cases for part in parts),
+        cases_per_register=claim.cases_per_register,
+        complete=plan.complete,
+        operands=FieldEntry.of(claim.operands),
+        results=FieldEntry.of(claim.results),
+        parts=parts,
+        inputs_sha256=str(digest),
+    )
+
+
+def _earlier_ids(folder: Path) -> set[str]:
+    if not (folder / MANIFEST).exists():
+        return set()
+    try:
+        return {entry.id for entry in read_manifest(folder).claims}
+    except InputError as error:
+        raise InputError(f"{error}. Move that file away, or export to another folder") from None
+
+
+def _require_space(folder: Path, claims: Sequence[Claim], profile: Profile) -> None:
+    sweeps = [claim for claim in claims if Plan(claim, profile).is_sweep]
+    needed = sum(Layout(claim.operands).line_bytes << claim.input_bits for claim in sweeps)
+    free = shutil.disk_usage(folder).free
+    if needed > free:
+        cause = f"the export needs at least {needed / 1e9:,.0f} GB, and {free / 1e9:,.0f} GB are free"
+        raise InputError(f"{cause}; select fewer claims or a smaller profile", folder)
