@@ -1,35 +1,55 @@
 """Which recipe serves which operation."""
 
-import numpy as np
-
+from regulp.formats import IntFormat
 from regulp.spec import Operation
-from regulp.stimuli.draws import Draw
-from regulp.stimuli.landmarks import packed, specials
-from regulp.stimuli.recipes import Recipe, ordinary, random_patterns
-from regulp.stimuli.shapes import Cases, Signature
+from regulp.stimuli import (
+    complex_quotients,
+    conversions,
+    fused,
+    integers,
+    products,
+    reductions,
+    roots,
+    sums,
+    transcendentals,
+    unary,
+)
+from regulp.stimuli.codes import precision
+from regulp.stimuli.recipes import Recipe
+from regulp.stimuli.shapes import Signature
 
-
-def _scalars(draw: Draw) -> Cases:
-    return (draw.per_row.patterns(),)
-
-
-def _four(draw: Draw) -> Cases:
-    return ordinary(draw) + ordinary(draw)
-
-
-def _uniform(draw: Draw, thorough: bool) -> Cases:
-    return packed(draw, np.repeat(specials(draw.signature.source)[:, None], draw.signature.span, axis=1))
+_FLOATING = {
+    Operation.EXP: transcendentals.EXP,
+    Operation.EXP_SUB: transcendentals.EXP_OF_DIFFERENCE,
+    Operation.LN: transcendentals.LOGARITHMS,
+    Operation.LOG2: transcendentals.LOGARITHMS,
+    Operation.LOG10: transcendentals.LOGARITHMS,
+    Operation.SQRT: roots.RECIPE,
+    Operation.NEG: unary.SIGN_CHANGES,
+    Operation.ABS: unary.SIGN_CHANGES,
+    Operation.ADD: sums.RECIPE,
+    Operation.SUB: sums.RECIPE,
+    Operation.ABS_SUB: sums.RECIPE,
+    Operation.MUL: products.PRODUCTS,
+    Operation.MUL_CAST: products.PRODUCTS,
+    Operation.DIV: products.QUOTIENTS,
+    Operation.FMA: fused.RECIPE,
+    Operation.REDUCE_SUM: reductions.SUMS,
+    Operation.REDUCE_MAX: reductions.EXTREMES,
+    Operation.REDUCE_MIN: reductions.EXTREMES,
+}
 
 
 def recipe_for(signature: Signature) -> Recipe:
-    if signature.operation is Operation.DUPLICATE:
-        return Recipe({_scalars: 1}, lambda draw, _: constructed_one(draw, _scalars), (_scalars,))
+    operation = signature.operation
+    if operation is Operation.DUPLICATE:
+        return integers.DUPLICATES
+    if operation is Operation.CAST:
+        return conversions.recipe(signature)
+    if isinstance(signature.source, IntFormat):
+        return integers.UNARY if signature.arity == 1 else integers.BINARY
     if signature.is_complex:
-        return Recipe({_four: 1}, lambda draw, _: _four(draw.registers(1)), (_four,))
-    if signature.span > 1:
-        return Recipe({ordinary: 1, random_patterns: 1}, _uniform)
-    return Recipe({ordinary: 1, random_patterns: 1})
-
-
-def constructed_one(draw: Draw, family: object) -> Cases:
-    return (np.repeat(_scalars(draw)[0], draw.signature.lanes),)
+        return complex_quotients.RECIPE
+    if operation is Operation.MUL_CAST and precision(signature.result) < precision(signature.floating):
+        return products.NARROWED_PRODUCTS
+    return _FLOATING[operation]

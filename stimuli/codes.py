@@ -3,6 +3,8 @@
 Only integer and correctly rounded float64 operations are used, so every machine gets the same codes.
 """
 
+import math
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -15,11 +17,16 @@ def precision(format: FloatFormat) -> int:
     return format.fraction_bits + 1
 
 
-def exponent_range(format: Format) -> tuple[int, int]:
-    """The binades of the smallest and the largest non-zero magnitude."""
+def lowest_binade(format: Format) -> int:
+    """The exponent of the smallest positive value."""
+    return 0 if isinstance(format, IntFormat) else format.min_exponent - format.fraction_bits
+
+
+def highest_binade(format: Format) -> int:
+    """The exponent of the largest finite value."""
     if isinstance(format, IntFormat):
-        return 0, format.bits - 1
-    return format.min_exponent - format.fraction_bits, int(exponent_of(format.largest))
+        return format.highest.bit_length() - 1
+    return math.frexp(format.largest)[1] - 1
 
 
 def exponent_of(values: ArrayLike) -> Integers:
@@ -65,7 +72,8 @@ def nearest(format: Format, values: ArrayLike) -> Bits:
     dropped = 52 - format.fraction_bits
     bias = (1022 + format.min_exponent + subnormal) << format.fraction_bits
     codes: Bits = (((bits + (1 << dropped - 1)) >> dropped) - bias).astype(format.storage)
-    return codes | (wanted < 0) * format.storage.type(format.sign_bit)
+    codes |= (wanted < 0) * format.storage.type(format.sign_bit)
+    return codes
 
 
 def held(format: FloatFormat, values: ArrayLike) -> Values:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from regulp.formats import Bits, Values
-from regulp.stimuli.codes import Integers, held, power, precision
+from regulp.stimuli.codes import Integers, held, nearest, power, precision, stepped
 from regulp.stimuli.shapes import Signature
 
 
@@ -57,7 +57,9 @@ class Draw:
     def integers(self, low: ArrayLike, high: ArrayLike) -> Integers:
         """Uniform with both ends included, over at most 2^31 values."""
         first = np.asarray(low, np.int64)
-        return first + (self.words(np.dtype(np.uint32)) * (np.asarray(high, np.int64) - first + 1) >> 32)
+        count = np.asarray(high, np.int64) - first + 1
+        drawn: Integers = first + (self.words(np.dtype(np.uint32)) * count >> 32)
+        return drawn
 
     def chance(self, probability: float) -> NDArray[np.bool_]:
         return self.words(np.dtype(np.uint16)) < round(probability * 0xFFFF)
@@ -81,6 +83,10 @@ class Draw:
         """Positive integers below 2 ** bits, of every length equally often."""
         top = 1 << self.integers(0, np.asarray(bits) - 1)
         return top + self.integers(0, top - 1)
+
+    def lone_bits(self, bits: ArrayLike) -> Integers:
+        """Steps: none, one, or any power of two below 2 ** bits, in either direction."""
+        return self.signs() * self.among(0, 1, 1 << self.integers(0, np.maximum(np.asarray(bits) - 1, 0)))
 
     def ranks(self) -> Integers:
         """A permutation in each row."""
@@ -107,7 +113,7 @@ class Draw:
         runs = (uniform & ~one, uniform | one, uniform & one, uniform | ~one, one ^ other, ~(one ^ other))
         return top | np.where(self.chance(0.5), uniform, self.among(*runs)) & (top - 1)
 
-    def scaled(self, significands: Integers, bits: int, exponents: ArrayLike) -> Values:
+    def scaled(self, significands: Integers, bits: Integers | int, exponents: ArrayLike) -> Values:
         """Significands of `bits` bits, put in the given binades with either sign."""
         return self.signs() * significands * power(np.asarray(exponents) - (bits - 1))
 
@@ -121,3 +127,24 @@ class Draw:
         """Like `floats` with uniform significands, and not yet rounded at the ends of the range."""
         bits = precision(self.signature.floating)
         return self.scaled(self.integers(1 << bits - 1, (1 << bits) - 1), bits, self.integers(low, high))
+
+    def odd_significands(self) -> Integers:
+        bits = precision(self.signature.floating)
+        return self.integers(1 << bits - 1, (1 << bits) - 1) | 1
+
+    def subnormals(self) -> Values:
+        """Of every length equally often."""
+        source = self.signature.floating
+        return self.signs() * self.distances(source.fraction_bits) * source.smallest
+
+    def codes(self, values: ArrayLike, steps: ArrayLike | None = None) -> Bits:
+        """The source codes nearest to the values, then moved by `steps`."""
+        source = self.signature.source
+        codes = nearest(source, values)
+        return codes if steps is None else stepped(source, codes, steps)
+
+    def either_order(self, first: Bits, second: Bits) -> tuple[Bits, Bits]:
+        if self.signature.has_scalar:
+            return first, second
+        swap = self.chance(0.5)
+        return np.where(swap, second, first), np.where(swap, first, second)

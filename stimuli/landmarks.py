@@ -1,6 +1,7 @@
 """The special and boundary values of a format, and their cross products."""
 
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 
@@ -10,16 +11,18 @@ from regulp.stimuli.draws import Draw
 from regulp.stimuli.shapes import Cases
 
 
+@cache
 def essentials(format: Format) -> Bits:
     """Few enough for each to be a scalar, or to be crossed three ways, in the smoke profile."""
     if isinstance(format, IntFormat):
         half = 1 << format.bits - 1
-        return format.encode([0, 1, 2, -1, -2, half - 1, -half, 1 - half, half // 2, -half // 2])
+        return format.encode([0, 1, 2, -1, half - 1, -half, 1 - half, half // 2])
     largest_subnormal = format.smallest_normal - format.smallest
     signed = both_signs([0, 1, format.largest, np.inf])
     return format.encode([*signed, np.nan, format.smallest, -largest_subnormal])
 
 
+@cache
 def specials(format: Format) -> Bits:
     """Zeros, ones, infinities, NaNs, and both ends of the subnormal and of the normal range."""
     if isinstance(format, IntFormat):
@@ -28,6 +31,7 @@ def specials(format: Format) -> Bits:
     return np.union1d(codes, negated(format, codes))
 
 
+@cache
 def boundaries(format: Format) -> Bits:
     """The specials, and the values at which a sum, product or quotient of two changes its kind."""
     if isinstance(format, IntFormat):
@@ -74,13 +78,22 @@ def crossed(draw: Draw, lists: Sequence[Bits]) -> Cases:
     return vectors[0], np.broadcast_to(scalars[:, None], rows.shape), *vectors[1:]
 
 
+def with_landmarks(draw: Draw, *codes: Bits) -> Cases:
+    """For one operand: the source's own landmarks and these codes, each once."""
+    return packed(draw, np.unique(np.concatenate([unary_landmarks(draw.signature.source), *codes])))
+
+
 def crossed_landmarks(draw: Draw, thorough: bool) -> Cases:
     signature = draw.signature
     source = signature.source
     if signature.arity == 1:
-        return packed(draw, unary_landmarks(source))
+        return with_landmarks(draw)
     if signature.arity == 3:
         return crossed(draw, [specials(source) if thorough else essentials(source)] * 3)
     if thorough:
         return crossed(draw, [boundaries(source)] * 2)
-    return crossed(draw, [specials(source), essentials(source) if signature.has_scalar else specials(source)])
+    if not signature.has_scalar:
+        return crossed(draw, [specials(source)] * 2)
+    # Each scalar takes a register anyway, and that holds every byte.
+    vectors = np.arange(256, dtype=np.uint8) if source.bits == 8 else specials(source)
+    return crossed(draw, [vectors, essentials(source)])

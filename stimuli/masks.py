@@ -5,7 +5,6 @@ from numpy.typing import NDArray
 
 from regulp.formats import Bits, Format, IntFormat
 from regulp.spec import Operation
-from regulp.spec.terms import REDUCTIONS
 from regulp.stimuli.codes import both_signs
 from regulp.stimuli.draws import Draw
 from regulp.stimuli.shapes import Cases
@@ -55,7 +54,6 @@ def fully_active(operands: Cases, lanes: int) -> Cases:
 def uniform_reductions(draw: Draw) -> Cases:
     """One value in all active lanes: whatever stands in for the inactive ones must not beat or change it."""
     signature = draw.signature
-    assert signature.operation in REDUCTIONS
     source = signature.floating
     values = source.encode(both_signs([0, 1, source.largest, np.inf]))
     rows = draw.registers(len(values))

@@ -16,6 +16,7 @@ from regulp.stimuli.plan import BUDGET_PART_LANES, SMOKE_CASES, SMOKE_REGISTERS,
 from regulp.stimuli.recipes import Recipe, constructed, joined
 from regulp.stimuli.shapes import Cases, Signature
 
+_MASKED_LANES = 1 << 15
 _BUDGET_CONSTRUCTED_SHARE = 64
 """One case in this many of a budget part is constructed, which costs some 50 times a random one."""
 
@@ -70,6 +71,10 @@ def _standard(draw: Draw, recipe: Recipe) -> Cases:
     return joined([recipe.listed(draw, True), directed, random])
 
 
+def _masked_standard(draw: Draw, recipe: Recipe) -> Cases:
+    return constructed(draw, recipe.families, _MASKED_LANES // draw.signature.lanes)
+
+
 def _budget(draw: Draw, recipe: Recipe) -> Cases:
     registers = BUDGET_PART_LANES // draw.signature.lanes
     directed = registers // _BUDGET_CONSTRUCTED_SHARE
@@ -87,10 +92,12 @@ def _masked(signature: Signature, smoke: bool, seed: int, group: int) -> Cases:
     blocks += [masks.fully_active(telling, (registers - partial) * lanes)]
     blocks += [_under_patterns(draw, seed, partial, group)]
     if not smoke:
-        blocks += [_under_patterns(draw, seed, min(6 * lanes // group, (1 << 15) // lanes), group)]
+        blocks += [_under_patterns(draw, seed, min(6 * lanes // group, _MASKED_LANES // lanes), group)]
         if signature.input_bits <= 16:
             domain = _unmasked(signature, False, seed)
-            blocks += [masks.fully_active(domain, domain[0].size)]
+        else:
+            domain = _by_component(signature, (seed, "masked"), _masked_standard)
+        blocks += [masks.fully_active(domain, domain[0].size // (1 + signature.is_complex))]
     return joined(blocks)
 
 

@@ -56,3 +56,9 @@ class Signature:
         """The source, for generators that serve floating operands only."""
         assert isinstance(self.source, FloatFormat)
         return self.source
+
+    @property
+    def result(self) -> FloatFormat:
+        """The destination, for generators that serve floating results only."""
+        assert isinstance(self.destination, FloatFormat)
+        return self.destination

@@ -1,0 +1,184 @@
+"""Reductions over more than two lanes. A row of a draw is one case."""
+
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from regulp.formats import Bits
+from regulp.spec import Operation
+from regulp.stimuli import sums
+from regulp.stimuli.codes import Integers, highest_binade, negated, power, precision
+from regulp.stimuli.draws import Draw
+from regulp.stimuli.landmarks import nans, packed, specials
+from regulp.stimuli.recipes import Family, Recipe, joined, moderate, ordinary
+from regulp.stimuli.shapes import Cases
+
+
+def order_probes(draw: Draw) -> Bits:
+    """One case for each node of the tree, which together fail every other order of summation.
+
+    Two huge values cancel at the node and swallow the units under it, so the sum counts the other lanes.
+    Any other tree has a lowest node that it does not form, and there it swallows more.
+    """
+    source, span = draw.signature.floating, draw.signature.span
+    nodes = [
+        (start, size) for size in 1 << np.arange(span.bit_length() - 1) for start in range(0, span, 2 * size)
+    ]
+    starts, sizes = np.array(nodes).T[:, :, None]
+    rows, lane = draw.shaped(len(nodes), 1), np.arange(span)
+    left, right = starts + rows.integers(0, sizes - 1), starts + sizes + rows.integers(0, sizes - 1)
+    huge = rows.signs() * 2.0**15
+    unit = 2.0 ** (13 - precision(source)) / span
+    return draw.codes(np.where(lane == left, huge, np.where(lane == right, -huge, unit)))
+
+
+def same_sign(draw: Draw) -> Cases:
+    """Every node carries and rounds, and every lane counts."""
+    return (draw.codes(draw.per_row.signs() * np.abs(draw.plain_floats(-1, 1))),)
+
+
+def cancelling(draw: Draw) -> Cases:
+    """Each value and its negative, anywhere: the sum is only the nodes' rounding errors."""
+    rows, span = draw.shape
+    values = draw.shaped(rows, span // 2).plain_floats(-3, 3)
+    return (draw.codes(np.take_along_axis(np.hstack([values, -values]), draw.ranks(), axis=1)),)
+
+
+def _at_one_node(family: Family) -> Family:
+    """The two terms of a hard addition in any two lanes, among zeros."""
+
+    def spread_out(draw: Draw) -> Cases:
+        a, b = family(replace(draw.per_row, signature=replace(draw.signature, arity=2)))
+        first = draw.per_row.integers(0, draw.shape[1] - 1)
+        second = first ^ draw.per_row.distances(draw.shape[1].bit_length() - 1)
+        lane = np.arange(draw.shape[1])
+        return ((lane == first) * a | (lane == second) * b,)
+
+    return spread_out
+
+
+def overflowing_nodes(draw: Draw) -> Cases:
+    """A few values of the top binade, so that a node overflows or saturates where the total need not."""
+    top = highest_binade(draw.signature.floating)
+    count = draw.per_row.integers(3, 6)
+    return (draw.codes(np.where(draw.ranks() < count, draw.floats(top, top), draw.floats(top - 9, top - 7))),)
+
+
+def tiny(draw: Draw) -> Cases:
+    """Subnormal lanes; or normal ones, among zeros, whose sum may be subnormal."""
+    source = draw.signature.floating
+    normals = draw.floats(source.min_exponent, source.min_exponent) * (draw.ranks() < 2)
+    small = (
+        draw.signs() * draw.integers(1, 1 + (1 << source.fraction_bits) // draw.shape[1]) * source.smallest
+    )
+    return (draw.codes(np.choose(draw.per_row.integers(0, 2), [small, draw.subnormals(), normals])),)
+
+
+def signed_zeros(draw: Draw) -> Cases:
+    """Zeros of one sign with up to two of the other."""
+    negative = _few(draw, 0, 2) ^ draw.per_row.chance(0.5)
+    return (np.where(negative, *draw.signature.floating.encode([-0.0, 0.0])),)
+
+
+def few_nans(draw: Draw) -> Cases:
+    source = draw.signature.floating
+    payloads = draw.among(draw.choice(nans(source)), source.encode(np.nan))
+    return (np.where(_few(draw, 1, 2), payloads, few_infinities(draw, 0)[0]),)
+
+
+def few_infinities(draw: Draw, least: int = 1) -> Cases:
+    infinities = draw.choice(draw.signature.floating.encode([np.inf, -np.inf]))
+    return (np.where(_few(draw, least, 3), infinities, ordinary(draw)[0]),)
+
+
+def any_finite(draw: Draw) -> Cases:
+    """Any binade, with the lanes of a case up to a significand's length apart."""
+    source = draw.signature.floating
+    top = draw.per_row.integers(source.min_exponent, highest_binade(source))
+    return (draw.codes(draw.floats(top - draw.per_row.integers(0, precision(source)), top)),)
+
+
+def _extremes(draw: Draw, winners: NDArray[np.bool_]) -> Bits:
+    """The winners hold the extreme, of either sign; the others lie from one step to a binade behind."""
+    source = draw.signature.floating
+    best = draw.per_row.floats(source.min_exponent + 1, highest_binade(source) - 1)
+    behind: Integers = draw.distances(source.fraction_bits) * ~winners
+    return _oriented(draw, draw.codes(best, np.where(best > 0, -behind, behind)))
+
+
+def tied_extremes(draw: Draw) -> Cases:
+    return (_extremes(draw, _few(draw, 2, 4)),)
+
+
+def zero_extremes(draw: Draw) -> Cases:
+    """The extreme is a zero, or the subnormal next to it, among zeros and values of the losing sign."""
+    source = draw.signature.floating
+    losers = draw.codes(-power(draw.integers(-14, 3)))
+    zeros = draw.choice(source.encode([0.0, -0.0, 0.0, -0.0, -source.smallest, source.smallest]))
+    return (_oriented(draw, np.where(_few(draw, 1, 4), zeros, losers)),)
+
+
+def _oriented(draw: Draw, codes: Bits) -> Bits:
+    """Cases are built for a maximum."""
+    signature = draw.signature
+    return negated(signature.floating, codes) if signature.operation is Operation.REDUCE_MIN else codes
+
+
+def _few(draw: Draw, least: int, most: int) -> NDArray[np.bool_]:
+    return draw.ranks() < draw.per_row.integers(least, most)
+
+
+def _uniform(draw: Draw) -> Cases:
+    return packed(draw, np.repeat(specials(draw.signature.source)[:, None], draw.signature.span, axis=1))
+
+
+def _sum_landmarks(draw: Draw, thorough: bool) -> Cases:
+    return joined([_uniform(draw), packed(draw, order_probes(draw))])
+
+
+def _extreme_landmarks(draw: Draw, thorough: bool) -> Cases:
+    """Each lane of the register wins once; in the longer list, it also holds the one NaN once."""
+    signature = draw.signature
+    rows = draw.registers(signature.span)
+    place = np.arange(rows.shape[0])[:, None] // signature.cases_per_register == np.arange(signature.span)
+    blocks = [_uniform(draw), (_extremes(rows, place),)]
+    if thorough:
+        blocks += [(np.where(place, signature.floating.encode(np.nan), ordinary(rows)[0]),)]
+    return joined(blocks)
+
+
+SUMS = Recipe(
+    {
+        cancelling: 4,
+        same_sign: 2,
+        overflowing_nodes: 3,
+        _at_one_node(sums.near_ties): 5,
+        _at_one_node(sums.carries): 1,
+        _at_one_node(sums.overflows): 1,
+        _at_one_node(sums.close_gaps): 1,
+        tiny: 3,
+        signed_zeros: 1,
+        few_infinities: 1,
+        few_nans: 1,
+        any_finite: 2,
+        ordinary: 1,
+    },
+    _sum_landmarks,
+    (ordinary, moderate),
+)
+EXTREMES = Recipe(
+    {
+        tied_extremes: 3,
+        zero_extremes: 3,
+        few_nans: 3,
+        signed_zeros: 1,
+        few_infinities: 1,
+        tiny: 1,
+        any_finite: 1,
+        ordinary: 1,
+    },
+    _extreme_landmarks,
+    (ordinary, moderate),
+    standard_lanes=1 << 17,
+)

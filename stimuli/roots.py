@@ -1,0 +1,80 @@
+"""Square roots."""
+
+from functools import cache
+
+import numpy as np
+
+from regulp.formats import Values
+from regulp.stimuli.codes import Integers, exponent_of, highest_binade, lowest_binade, power, precision
+from regulp.stimuli.draws import Draw
+from regulp.stimuli.recipes import Recipe, random_patterns
+from regulp.stimuli.shapes import Cases
+from regulp.stimuli.unary import every_binade, positive_subnormals
+
+_LARGEST_MISS = 1 << 13
+
+
+@cache
+def nearly_square(bits: int) -> Values:
+    """Numbers of `bits` bits that miss the square of an odd number of one more bit by least, best first.
+
+    Hensel lifting solves q^2 = r modulo the number's last place, for each small r that has a solution.
+    """
+    misses = np.arange(1 - _LARGEST_MISS, _LARGEST_MISS, 8)
+    misses = misses[np.argsort(np.abs(misses))]
+    place = bits + 1
+    roots = np.ones_like(misses)
+    for known in range(3, place):
+        roots += ((roots * roots - misses) >> known & 1) << known - 1
+    half = 1 << place - 1
+    candidates: Integers = np.stack([roots, half - roots, half + roots, 2 * half - roots], axis=1)
+    squares = candidates * candidates - misses[:, None]
+    last_place = 1 << np.maximum(exponent_of(squares) + 1 - bits, 0)
+    fits = (candidates >> bits == 1) & (squares % last_place == 0) & (squares > 0)
+    return squares[fits].astype(np.float64)
+
+
+def near_midpoints(draw: Draw) -> Cases:
+    bits = precision(draw.signature.floating)
+    table = nearly_square(bits)
+    return (draw.codes(_rescaled(draw, table[draw.distances(len(table).bit_length() - 1) - 1])),)
+
+
+def exact_squares(draw: Draw) -> Cases:
+    """And their neighbours, whose roots are nearly exact."""
+    root = draw.distances(precision(draw.signature.floating) // 2).astype(np.float64)
+    return (draw.codes(_rescaled(draw, root * root), draw.nudges()),)
+
+
+def near_powers(draw: Draw) -> Cases:
+    """Just above and below each power of two, where roots are close to midpoints or carry."""
+    source = draw.signature.floating
+    powers = power(draw.integers(lowest_binade(source), highest_binade(source)))
+    return (draw.codes(powers, draw.signs() * (draw.distances(source.fraction_bits // 2) - 1)),)
+
+
+def every_significand(draw: Draw) -> Cases:
+    """Evenly over two binades, which decide the root in all others; half are moved elsewhere."""
+    values = draw.spread(0.5, 2)
+    return (draw.codes(draw.among(values, _rescaled(draw, values))),)
+
+
+def _rescaled(draw: Draw, values: Values) -> Values:
+    """Times a power of four, into any normal binade."""
+    source = draw.signature.floating
+    binades = draw.integers(source.min_exponent + 1, highest_binade(source))
+    return values * power((binades - exponent_of(values)) & ~1)
+
+
+RECIPE = Recipe(
+    {
+        near_midpoints: 3,
+        every_significand: 6,
+        exact_squares: 2,
+        near_powers: 1,
+        positive_subnormals: 1,
+        every_binade: 2,
+        random_patterns: 1,
+    },
+    standard_lanes=1 << 19,
+)

@@ -1,0 +1,110 @@
+"""Floating addition and subtraction. Each family draws the second operand and builds the first to suit it."""
+
+import numpy as np
+
+from regulp.formats import Bits, Values
+from regulp.spec import Operation
+from regulp.stimuli.codes import (
+    exponent_of,
+    highest_binade,
+    lowest_binade,
+    negated,
+    overflow_threshold,
+    power,
+    precision,
+    tie_beside,
+)
+from regulp.stimuli.draws import Draw
+from regulp.stimuli.recipes import Recipe, one_special, ordinary, random_patterns
+from regulp.stimuli.shapes import Cases
+
+
+def near_ties(draw: Draw) -> Cases:
+    """Sums on a midpoint, or off it by a lone bit at any distance."""
+    b = _roomy(draw)
+    gap = draw.integers(1, precision(draw.signature.floating) + 1)
+    binade = exponent_of(b) - gap
+    tie = tie_beside(draw.signature.floating, b + draw.plain_floats(binade, binade))
+    return _terms(draw, draw.codes(tie - b, draw.lone_bits(gap)), b)
+
+
+def close_gaps(draw: Draw) -> Cases:
+    """Every exponent gap at which the smaller term still reaches the guard bits."""
+    b = _roomy(draw)
+    reach = precision(draw.signature.floating) + 3
+    return _terms(draw, draw.codes(draw.floats(exponent_of(b) - reach, exponent_of(b) + reach)), b)
+
+
+def any_gaps(draw: Draw) -> Cases:
+    source = draw.signature.floating
+    binades = lowest_binade(source), highest_binade(source)
+    return _terms(draw, draw.codes(draw.floats(*binades)), draw.second.floats(*binades))
+
+
+def cancellations(draw: Draw) -> Cases:
+    """Any number of leading bits cancel, up to all of them."""
+    source = draw.signature.floating
+    b = draw.second.floats(source.min_exponent, highest_binade(source))
+    steps = draw.signs() * (draw.distances(precision(source)) - 1)
+    return _terms(draw, draw.codes(-b, steps), b)
+
+
+def carries(draw: Draw) -> Cases:
+    """Sums that just reach the next binade or just miss it, and differences that just leave their own."""
+    b = _roomy(draw)
+    edge = np.sign(b) * power(exponent_of(b) + draw.choice([0, 1, 1, 1, 2]))
+    last_tie = edge * (1 - 2.0 ** -(precision(draw.signature.floating) + 1))
+    return _terms(draw, draw.codes(draw.among(edge, last_tie, last_tie) - b, draw.nudges()), b)
+
+
+def overflows(draw: Draw) -> Cases:
+    source = draw.signature.floating
+    top = highest_binade(source)
+    b = draw.second.floats(top - 1, top)
+    targets = draw.choice([source.largest, overflow_threshold(source), 2.0 ** (top + 1)])
+    return _terms(draw, draw.codes(np.sign(b) * targets - b, draw.nudges()), b)
+
+
+def underflows(draw: Draw) -> Cases:
+    """Normal terms with a subnormal sum, or one on the edge of the normal range."""
+    source = draw.signature.floating
+    b = draw.second.floats(source.min_exponent, source.min_exponent + 2)
+    targets = draw.among(draw.subnormals(), draw.signs() * source.smallest_normal)
+    return _terms(draw, draw.codes(targets - b, draw.nudges()), b)
+
+
+def subnormal_terms(draw: Draw) -> Cases:
+    source = draw.signature.floating
+    b = draw.second.subnormals()
+    a = draw.floats(source.min_exponent - 3, source.min_exponent + 3)
+    return _terms(draw, draw.codes(draw.among(a, draw.subnormals())), b)
+
+
+def _roomy(draw: Draw) -> Values:
+    """Second operands with room for whole significands below them."""
+    source = draw.signature.floating
+    return draw.second.floats(source.min_exponent + precision(source), highest_binade(source) - 2)
+
+
+def _terms(draw: Draw, a: Bits, b: Values) -> Cases:
+    """The operands with which the operation works out a + b."""
+    first, second = draw.either_order(a, draw.codes(b))
+    subtracts = draw.signature.operation in (Operation.SUB, Operation.ABS_SUB, Operation.EXP_SUB)
+    return first, negated(draw.signature.floating, second) if subtracts else second
+
+
+RECIPE = Recipe(
+    {
+        near_ties: 8,
+        close_gaps: 5,
+        cancellations: 2,
+        carries: 2,
+        overflows: 1,
+        underflows: 1,
+        subnormal_terms: 1,
+        one_special: 1,
+        any_gaps: 2,
+        ordinary: 1,
+        random_patterns: 1,
+    }
+)
