@@ -256,3 +256,5 @@ class Record(Part):
     """Why the run as a whole has not finished."""
     timing: Timing
     claims: list[ClaimResult]
+    elsewhere: list[ClaimResult] = []
+    """Unstarted entries for the selected claims with no part in this shard, so that `merge` misses none."""

@@ -1,0 +1,51 @@
+"""report.csv: a row a claim."""
+
+import csv
+import io
+
+from regulp.reports import summary, wording
+from regulp.reports.record import Kind, Record
+
+COLUMNS = (
+    *("id", "interface", "dtype", "variant", "verdict", "promise", "bound", "custom"),
+    *("coverage", "checked", "failed", "known", "max_steps", "max_error"),
+    *(kind.name.lower() for kind in Kind),
+    *("reading", "diagnosis", "message", "stale_deviations", "reproducer"),
+    *("target", "profile", "run", "run_notes"),
+)
+
+
+def render_csv(record: Record) -> str:
+    stale: dict[str, list[str]] = {}
+    for position, names in summary.stale_entries(record).items():
+        for name in names:
+            stale.setdefault(name, []).append(str(position + 1))
+    notes = " ".join(f"{label}: {words}" for label, words in summary.qualifications(record).items())
+    # Each row says what run it is from, as rows get filtered and pasted apart.
+    run = [record.target.name, record.scope.profile, summary.headline(record).title, notes]
+    run = [_inert(wording.one_line(text, 1000)) for text in run]
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow(COLUMNS)
+    for claim in record.claims:
+        promise, tally, problem = claim.promise, claim.tally, claim.evidence.problem
+        measured = (claim.max_steps, claim.max_error) if claim.checked else ("", "")
+        row = (
+            *(claim.id, promise.interface, promise.dtype, promise.variant, claim.verdict),
+            *(promise.text, promise.bound, "yes" if promise.custom else "no"),
+            *(claim.coverage, claim.checked, claim.failed, tally.known, *measured),
+            *(tally.by_kind.get(kind, 0) for kind in Kind),
+            claim.reading,
+            wording.diagnosis(claim),
+            wording.one_line(problem.message, 1000) if problem else "; ".join(summary.excuses(claim, record)),
+            " ".join(stale.get(claim.id, ())),
+            next((case.reproducer for case in tally.failures + tally.known_failures), ""),
+        )
+        writer.writerow([*(_inert(cell) if isinstance(cell, str) else cell for cell in row), *run])
+    return text.getvalue()
+
+
+def _inert(cell: str) -> str:
+    """A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first."""
+    cell = wording.printable(cell)
+    return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell

@@ -1,0 +1,57 @@
+"""junit.xml: a test case a claim."""
+
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from regulp.reports import summary, wording
+from regulp.reports.record import ClaimResult, Record, Verdict
+
+CASES_PER_CLAIM = 3
+MESSAGE_CHARACTERS = 4000
+STALE_ENTRIES = 200
+
+
+def render_junit(record: Record) -> str:
+    root = Element("testsuites", name="regulp")
+    suite = SubElement(root, "testsuite", name="regulp", timestamp=record.timing.started)
+    top = summary.headline(record)
+    notes = summary.qualifications(record)
+    facts = {"target": record.target.name, "profile": record.scope.profile, "result": top.title} | notes
+    properties = SubElement(suite, "properties")
+    for name, value in facts.items():
+        SubElement(properties, "property", name=name.lower(), value=wording.one_line(value, 1000))
+    for claim in record.claims:
+        _add_claim(suite, claim, record)
+    if record.problem or not record.claims:
+        run = SubElement(suite, "testcase", classname="regulp", name="the run as a whole")
+        _add_outcome(run, "error", top.verdict, record.problem or "no claim was run")
+    lines = [f"{top.title}. {top.counts}", *(f"{label}: {words}" for label, words in notes.items())]
+    lines += [f"Stale deviation: {note}" for note in summary.stale_notes(record, STALE_ENTRIES)]
+    SubElement(suite, "system-out").text = "\n".join(lines)
+
+    tags = {"tests": "testcase", "failures": "*/failure", "errors": "*/error", "skipped": "*/skipped"}
+    totals = {name: str(len(suite.findall(path))) for name, path in tags.items()}
+    for element in (root, suite):
+        element.attrib |= totals | {"time": f"{record.timing.seconds:.3f}"}
+    indent(root, "")
+    return wording.printable(f'<?xml version="1.0" encoding="utf-8"?>\n{tostring(root, "unicode")}\n')
+
+
+def _add_claim(suite: Element, claim: ClaimResult, record: Record) -> None:
+    test = SubElement(suite, "testcase", classname=f"regulp.{claim.promise.interface}", name=claim.id)
+    problem = claim.evidence.problem
+    if claim.verdict is Verdict.FAIL:
+        cases = map(wording.describe_case, wording.telling_cases(claim)[:CASES_PER_CLAIM])
+        details = "\n".join([*wording.claim_facts(claim), *cases])
+        _add_outcome(test, "failure", claim.verdict, wording.failure_count(claim), details)
+    elif claim.verdict is Verdict.KNOWN:
+        # An expected failure is a skip in JUnit, as pytest writes one: neither red nor a plain pass.
+        reasons = wording.listed(summary.excuses(claim, record), 3)
+        _add_outcome(test, "skipped", claim.verdict, f"{wording.failure_count(claim)}: {reasons}")
+    elif claim.verdict is not Verdict.PASS:
+        tag = ("skipped", "failure", "error")[claim.exit_status]
+        _add_outcome(test, tag, claim.verdict, problem.message if problem else "selected, but not finished")
+
+
+def _add_outcome(test: Element, tag: str, verdict: Verdict, message: str, details: str = "") -> None:
+    outcome = SubElement(test, tag, type=verdict.value, message=f"{verdict}: {wording.one_line(message)}")
+    outcome.text = details or wording.clipped(message, MESSAGE_CHARACTERS)

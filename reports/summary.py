@@ -1,0 +1,163 @@
+"""What a record says as a whole: its headline, what qualifies it, and what went wrong."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from regulp.reports.record import ClaimResult, Record, Verdict
+from regulp.reports.verdicts import scope_limits
+from regulp.reports.wording import (
+    KIND_WORDS,
+    clipped,
+    counted,
+    fault_models,
+    is_judged,
+    listed,
+    one_line,
+    settings,
+)
+
+_SEVERITY = {verdict: rank for rank, verdict in enumerate(Verdict)}
+_NEWS_FIRST = (Verdict.FAIL, Verdict.ERROR, Verdict.UNSUPPORTED, Verdict.NOT_RUN, Verdict.KNOWN)
+
+
+@dataclass(frozen=True)
+class Headline:
+    verdict: Verdict
+    title: str
+    counts: str
+
+
+@dataclass(frozen=True)
+class Finding:
+    """Claims that did not pass, for one cause."""
+
+    verdict: Verdict
+    cause: str
+    claims: list[ClaimResult]
+
+
+def worst_verdict(claims: Iterable[ClaimResult]) -> Verdict:
+    return max((claim.verdict for claim in claims), key=_SEVERITY.__getitem__, default=Verdict.NOT_RUN)
+
+
+def verdict_counts(claims: Iterable[ClaimResult]) -> dict[Verdict, int]:
+    counts = Counter(claim.verdict for claim in claims)
+    return {verdict: counts[verdict] for verdict in Verdict if counts[verdict]}
+
+
+def headline(record: Record) -> Headline:
+    """Only `record.conformant` earns that word, so that a search for it finds nothing else."""
+    counts = verdict_counts(record.claims)
+    verdict = worst_verdict(record.claims)
+    if record.problem and verdict is not Verdict.NOT_RUN:
+        verdict = Verdict.ERROR
+    failing = [claim for claim in record.claims if claim.verdict is Verdict.FAIL]
+    if record.conformant:
+        title = "Conformant"
+    elif failing:
+        title = "Fails custom claims" if all(c.promise.custom for c in failing) else "Does not conform"
+    elif verdict in (Verdict.ERROR, Verdict.NOT_RUN):
+        title = "Unfinished, so no conclusion"
+    elif verdict is Verdict.UNSUPPORTED:
+        title = "Conformance not shown"
+    elif verdict is Verdict.KNOWN:
+        title = "Conforms only with known deviations" if not scope_limits(record) else "Known deviations only"
+    else:
+        title = "Passes a partial run"
+    each = ", ".join(f"{count:,} {name}" for name, count in counts.items())
+    return Headline(verdict, title, counted(len(record.claims), "claim") + (f": {each}" if each else ""))
+
+
+def qualifications(record: Record) -> dict[str, str]:
+    """All that must be read with the headline, by label."""
+    limits = scope_limits(record)
+    custom = [claim.id for claim in record.claims if claim.promise.custom]
+    stopped = record.scope.first_failure and any(claim.verdict is Verdict.FAIL for claim in record.claims)
+    notes = {
+        "Unfinished": clipped(record.problem or "", 4000),
+        "Caveat": clipped(record.target.caveat or "", 1000),
+        "Partial": limits and f"{one_line('; '.join(limits))}. Only a full run can show conformance.",
+        "Custom spec": custom and f"not the vendor's promise for {listed(custom, 5)}.",
+        "First failure": stopped and "each failing claim stopped early, so its counts are lower limits.",
+    }
+    return {label: words for label, words in notes.items() if isinstance(words, str) and words}
+
+
+def run_facts(record: Record) -> dict[str, str]:
+    """What it takes, besides the command, to repeat the run."""
+    scope, timing, target = record.scope, record.timing, record.target
+    facts = {
+        "Target": target.name,
+        **{f"Identity: {name}": value for name, value in target.identity.items()},
+        **{f"Option: {name}": value for name, value in target.options.items()},
+        "Profile": scope.profile,
+        "Seed": str(scope.seed),
+        "Selection": " ".join(scope.selection) or "all claims",
+        "Range": scope.range,
+        "Shard": scope.shard,
+        "Spec digest": record.spec_digest,
+        "Inputs digest": scope.inputs,
+        "Versions": settings(record.versions),
+        "Started": timing.started,
+        "Time": f"{timing.seconds:,.1f} s; over all workers, {timing.target_seconds:,.1f} s in the target "
+        f"and {timing.judge_seconds:,.1f} s judging",
+        "Exit status": str(record.exit_status),
+    }
+    return {name: value for name, value in facts.items() if value}
+
+
+def stale_entries(record: Record) -> dict[int, list[str]]:
+    """For each entry of the deviations file, by position, the judged claims where it matched nothing."""
+    judged = {claim.id: claim.tally.by_deviation for claim in record.claims if is_judged(claim)}
+    unmatched = {
+        position: [name for name in entry.claims if name in judged and not judged[name].get(position)]
+        for position, entry in enumerate(record.deviations)
+    }
+    return {position: names for position, names in unmatched.items() if names}
+
+
+def stale_notes(record: Record, limit: int) -> list[str]:
+    stale = stale_entries(record)
+    notes = [
+        f"entry {position + 1} ({one_line(record.deviations[position].reason, 120)}) "
+        f"matched no failure of {listed(names, 4)}"
+        for position, names in list(stale.items())[:limit]
+    ]
+    return notes + ([f"and {len(stale) - limit:,} more; report.csv marks them all"] * (len(stale) > limit))
+
+
+def findings(record: Record) -> list[Finding]:
+    """Failures first, and among them those with a diagnosis."""
+    groups: dict[tuple[Verdict, str], list[ClaimResult]] = {}
+    for claim in record.claims:
+        if claim.verdict is not Verdict.PASS:
+            groups.setdefault((claim.verdict, _cause(claim, record)), []).append(claim)
+    found = [Finding(verdict, cause, claims) for (verdict, cause), claims in groups.items()]
+    return sorted(found, key=lambda f: (_NEWS_FIRST.index(f.verdict), not fault_models(f.claims[0])))
+
+
+def varied_failures(record: Record) -> list[ClaimResult]:
+    """The failing claims, one of each cause before a second of any, for a list that may be cut short."""
+    groups = [finding.claims for finding in findings(record) if finding.verdict is Verdict.FAIL]
+    ranked = [(rank, claim) for claims in groups for rank, claim in enumerate(claims)]
+    return [claim for _, claim in sorted(ranked, key=lambda pair: pair[0])]
+
+
+def excuses(claim: ClaimResult, record: Record) -> list[str]:
+    """The reasons of the deviation entries that cover some failure of the claim."""
+    used = [position for position, count in claim.tally.by_deviation.items() if count]
+    return list(dict.fromkeys(one_line(record.deviations[position].reason) for position in used))
+
+
+def _cause(claim: ClaimResult, record: Record) -> str:
+    if claim.verdict is Verdict.KNOWN:
+        return listed(excuses(claim, record), 3)
+    if claim.verdict is Verdict.FAIL:
+        if models := fault_models(claim):
+            return f"matches {models}"
+        return ", ".join(words for kind, words in KIND_WORDS.items() if claim.tally.by_kind.get(kind))
+    if problem := claim.evidence.problem:
+        allowed = claim.verdict is Verdict.UNSUPPORTED and claim.unsupported_allowed
+        return f"(allowed) {problem.message}" if allowed else problem.message
+    return "selected, but not finished"

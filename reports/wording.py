@@ -1,0 +1,161 @@
+"""The words for cases and claims that every rendering shares."""
+
+import re
+from collections.abc import Iterator, Mapping
+
+from regulp.reports.record import Case, ClaimResult, Kind, Shown, Verdict
+
+SHOWN_ELEMENTS = 8
+"""Of a wide operand. Its reproducer has them all."""
+
+KIND_WORDS = {
+    Kind.OVER_BOUND: "over the bound",
+    Kind.SUBNORMAL_INPUT: "subnormal input",
+    Kind.SUBNORMAL_RESULT: "subnormal result",
+    Kind.SPECIAL_VALUE: "special value",
+    Kind.SIGN_OF_ZERO: "sign of zero",
+}
+
+# What drives a terminal, reorders text on a screen, or is not allowed in XML or UTF-8.
+_UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+
+
+def printable(text: str) -> str:
+    """`text` with its control characters spelled out, except line ends and tabs."""
+    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
+
+
+def clipped(text: str, limit: int) -> str:
+    """Both ends of a long text: a log names its cause first or last."""
+    return text if len(text) <= limit else f"{text[: limit // 2]} [...] {text[-(limit // 2) :]}"
+
+
+def one_line(text: str, limit: int = 300) -> str:
+    return " ".join(clipped(text, limit).split())
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def listed(names: list[str], limit: int) -> str:
+    rest = f" and {len(names) - limit:,} more" if len(names) > limit else ""
+    return ", ".join(names[:limit]) + rest
+
+
+def settings(values: Mapping[str, str]) -> str:
+    return ", ".join(f"{name} {value}" for name, value in values.items())
+
+
+def ulps(error: float) -> str:
+    return f"{error:.4g}"
+
+
+def case_title(case: Case) -> str:
+    """Why the case failed, by how much, and where it ran."""
+    facts = [KIND_WORDS[case.kind] if case.kind else "passes"]
+    if case.steps is not None:
+        facts.append(counted(case.steps, "step"))
+    if case.error is not None:
+        facts.append(f"real error {ulps(case.error)} ulp")
+    if case.lane is not None:
+        facts.append(f"lane {case.lane}")
+    if case.place:
+        facts.append(one_line(settings(case.place)))
+    return ", ".join(facts)
+
+
+def case_rows(case: Case) -> Iterator[tuple[str, str, str]]:
+    """The label, bits and values of each operand, then of what the target gave and should have given."""
+    for operand in case.operands:
+        yield _row(operand.name, operand)
+    for label, results in (("got", case.got), ("want", case.want)):
+        for result in results:
+            yield _row(label if result.name in ("result", label) else f"{label} {result.name}", result)
+
+
+def _row(label: str, shown: Shown) -> tuple[str, str, str]:
+    hidden = len(shown.bits) - SHOWN_ELEMENTS
+    bits = " ".join(shown.bits[:SHOWN_ELEMENTS]) + (f" and {hidden} more" if hidden > 0 else "")
+    values = ", ".join(shown.values[:SHOWN_ELEMENTS]) + (
+        ", ..." if len(shown.values) > SHOWN_ELEMENTS else ""
+    )
+    return label, bits, values
+
+
+def case_table(case: Case) -> list[str]:
+    """`case_rows` in aligned columns. The values of a wide operand go under its bits."""
+    rows = list(case_rows(case))
+    label_width = max((len(label) for label, _, _ in rows), default=0)
+    bits_width = max((len(bits) for _, bits, _ in rows if len(bits) <= 32), default=0)
+    lines = []
+    for label, bits, values in rows:
+        if len(bits) <= bits_width:
+            lines.append(f"{label:{label_width}}  {bits:{bits_width}}  {values}".rstrip())
+        else:
+            lines += [f"{label:{label_width}}  {bits}", f"{'':{label_width}}  {values}"]
+    return lines
+
+
+def describe_case(case: Case) -> str:
+    """Several lines of plain text; the last is the reproducer."""
+    return printable("\n  ".join([case_title(case), *case_table(case), case.reproducer]))
+
+
+def telling_cases(result: ClaimResult) -> list[Case]:
+    """The failures, the worst of each kind first; for a claim without any, its largest errors."""
+    tally = result.tally
+    failures = tally.failures or tally.known_failures
+    first_of_kind = {case.kind: case for case in reversed(failures)}
+    return sorted(failures, key=lambda case: first_of_kind[case.kind] is not case) or tally.worst
+
+
+def is_judged(result: ClaimResult) -> bool:
+    return result.verdict in (Verdict.PASS, Verdict.KNOWN, Verdict.FAIL)
+
+
+def failure_count(result: ClaimResult) -> str:
+    known = f", {result.tally.known:,} of them known" if result.tally.known else ""
+    return f"{result.failed:,} of {counted(result.checked, 'case')} failed{known}"
+
+
+def failure_kinds(result: ClaimResult) -> str:
+    by_kind = result.tally.by_kind
+    return ", ".join(f"{words} {by_kind[kind]:,}" for kind, words in KIND_WORDS.items() if by_kind.get(kind))
+
+
+def worst_error(result: ClaimResult) -> str:
+    return f"{counted(result.max_steps, 'step')}, real error {ulps(result.max_error)} ulp"
+
+
+def reading(result: ClaimResult) -> str:
+    """Empty for a claim without readings."""
+    if not result.reading:
+        return ""
+    return f"{result.reading} (the closest; none fits)" if result.failed else result.reading
+
+
+def fault_models(result: ClaimResult) -> str:
+    found = result.evidence.diagnosis
+    return one_line(" and ".join(found.models.values()), 400) if found else ""
+
+
+def diagnosis(result: ClaimResult) -> str:
+    """Empty where no fault model fits."""
+    found = result.evidence.diagnosis
+    if found is None or not found.models:
+        return ""
+    return f"matches {fault_models(result)} on all {counted(found.compared, 'case')} compared"
+
+
+def claim_facts(result: ClaimResult) -> list[str]:
+    """What a judged claim promised and what was measured, a line each."""
+    custom = " (custom: differs from the vendor's table)" if result.promise.custom else ""
+    facts = {
+        "promised": result.promise.text + custom,
+        "worst": worst_error(result),
+        "kinds": failure_kinds(result),
+        "reading": reading(result),
+        "diagnosis": diagnosis(result),
+    }
+    return [f"{label}: {words}" for label, words in facts.items() if words]
