@@ -22,6 +22,8 @@ def _e8m0_values() -> Values:
     return np.array([2.0 ** (code - 127) for code in range(255)] + [np.nan])
 
 
+_HIFLOAT8_TAPERS = ((-15, 1023), (-7, 7), (-3, 3))
+
 # name, bits, fraction bits, least normal exponent, then the codes of the largest value, infinity and NaN
 FLOAT = FloatFormat("float", 32, 23, -126, 0x7F7FFFFF, 0x7F800000, 0x7FC00000)
 HALF = FloatFormat("half", 16, 10, -14, 0x7BFF, 0x7C00, 0x7E00)
@@ -32,7 +34,7 @@ E2M1 = FloatFormat("fp4x2_e2m1", 4, 1, 0, 0x7, None, None)
 E1M2 = FloatFormat("fp4x2_e1m2", 4, 2, 0, 0x7, None, None)
 E8M0 = FloatFormat("fp8_e8m0", 8, 0, -127, 0xFE, None, 0xFF, code_values=_e8m0_values, signed=False)
 HIFLOAT8 = FloatFormat(
-    "hifloat8", 8, 0, -22, 0x6E, 0x6F, 0x80, ((-15, 1023), (-7, 7), (-3, 3)), code_values=_hifloat8_values
+    "hifloat8", 8, 0, -22, 0x6E, 0x6F, 0x80, _HIFLOAT8_TAPERS, _hifloat8_values, extra_subnormal_codes=7
 )
 
 BOOL = IntFormat("bool", 1, signed=False)

@@ -76,6 +76,12 @@ class FloatFormat(_Encoding):
     code_values: Callable[[], Values] | None = None
     """The value of every code, for a format with a layout of its own."""
     signed: bool = True
+    extra_subnormal_codes: int = 0
+    """Low codes that count as subnormal although each has a binade of its own."""
+
+    @property
+    def largest_subnormal_code(self) -> int:
+        return (1 << self.fraction_bits) - 1 + self.extra_subnormal_codes
 
     @property
     def sign_bit(self) -> int:

@@ -59,7 +59,7 @@ class Entry(Section):
     """Reductions and comparisons: a claim for each."""
     ulp: int | None = Field(default=None, ge=0, le=1_000_000)
     """The bound in steps from the correctly rounded result."""
-    real_ulp: float | None = Field(default=None, ge=0.5, le=1_000_000)
+    real_ulp: float | None = Field(default=None, ge=0.5, le=1000, multiple_of=0.001)
     """A bound on the error against the exact value, in place of `ulp`."""
     subnormals: Subnormals = Subnormals.KEPT
     algorithm: (

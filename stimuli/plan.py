@@ -1,7 +1,7 @@
 """A claim's inputs under a profile, cut into parts that any worker can make by itself."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import auto
 from functools import cache, cached_property
@@ -40,7 +40,8 @@ class InputRange:
     @classmethod
     def parse(cls, text: str) -> Self:
         try:
-            first, last = (int(end, 16) for end in text.replace("..", ":").replace("-", ":").split(":"))
+            ends = [int(end, 16) for end in text.replace("..", ":").replace("-", ":").split(":")]
+            first, last = ends * 2 if len(ends) == 1 else ends
         except ValueError:
             raise InputError(f"{text!r} is not a range of bit patterns, such as 3F000000:3F7FFFFF") from None
         if first > last:
@@ -62,9 +63,14 @@ class Batch:
     """The cases to judge, where the others only fill their registers."""
     consecutive: bool = False
     """The one operand counts upwards within one binade."""
+    positions: NDArray[np.int64] | None = None
+    """Of every case, where registers were dropped from between them."""
 
     def __len__(self) -> int:
         return len(self.operands[0])
+
+    def all_positions(self) -> NDArray[np.int64]:
+        return np.arange(self.start, self.start + len(self)) if self.positions is None else self.positions
 
     def narrowed(self, keep: NDArray[np.bool_], cases_per_register: int) -> "Batch":
         """Only the cases in `keep`, still in their lanes."""
@@ -73,12 +79,11 @@ class Batch:
         if keep.all():
             return self
         sent = np.repeat(keep.reshape(-1, cases_per_register).any(axis=1), cases_per_register)
-        return Batch(
-            tuple(operand[sent] for operand in self.operands), self.start, np.flatnonzero(keep[sent])
-        )
+        operands = tuple(operand[sent] for operand in self.operands)
+        return Batch(operands, self.start, np.flatnonzero(keep[sent]), positions=self.all_positions()[sent])
 
 
-def lead_codes(claim: Claim, operands: tuple[Bits, ...]) -> Bits:
+def lead_codes(claim: Claim, operands: Sequence[Bits]) -> Bits:
     lead = operands[claim.lead]
     return lead if lead.ndim == 1 else np.ascontiguousarray(lead[:, 0])
 

@@ -1,0 +1,240 @@
+"""Judges a claim's results under each of its readings, batch by batch, in flat memory."""
+
+import random
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+
+import numpy as np
+
+from regulp.formats import Bits, FloatFormat, IntFormat
+from regulp.harness.audit import audit
+from regulp.harness.counting import Bytes
+from regulp.harness.deviations import Deviations
+from regulp.harness.diagnosis import Sample, replay
+from regulp.harness.digests import Digests
+from regulp.harness.grading import Grades, grade, same_results
+from regulp.harness.observations import SubnormalWatch
+from regulp.harness.tallying import Block, Scorer
+from regulp.oracles import fast
+from regulp.oracles.answers import Answer, Flags
+from regulp.oracles.policy import cast_clamps, oracle_choices
+from regulp.reports.record import BIN_BITS, Evidence
+from regulp.spec import Claim, Reading, Rounding
+from regulp.stimuli.plan import Batch, lead_codes
+
+Locate = Callable[[int], Mapping[str, str]]
+
+BLOCK_LANES = 1 << 15
+"""Judged at a time: the oracle's arrays then stay in the second-level cache."""
+_AUDIT_GAP_LIMIT = 1 << 23
+
+# Freeing one large block makes glibc keep smaller ones, instead of faulting in fresh pages for each array.
+np.empty(30 << 20, np.uint8)
+
+
+@dataclass
+class _Call:
+    """One answer from the target."""
+
+    batch: Batch
+    results: Sequence[Bits]
+    locate: Locate | None
+    lanes_per_case: int | None
+    cases_per_register: int
+    failures: dict[Reading, list[Bits]] = field(default_factory=dict)
+
+    def rows(self, judged: Bits) -> Bits:
+        """From places among the judged cases to places in the batch."""
+        return judged if self.batch.wanted is None else self.batch.wanted[judged]
+
+    def whereabouts(self, judged: int) -> tuple[int, int | None, dict[str, str]]:
+        batch, row = self.batch, int(self.rows(np.array(judged)))
+        position = batch.start + row if batch.positions is None else int(batch.positions[row])
+        lane = self.lanes_per_case and row % self.cases_per_register * self.lanes_per_case
+        return position, lane, dict(self.locate(row)) if self.locate else {}
+
+
+class Judgement:
+    def __init__(self, claim: Claim, deviations: Deviations, seed: int, *, observe: bool = True) -> None:
+        self.claim = claim
+        self.scorers = [Scorer(claim, reading) for reading in claim.readings]
+        self._samples = {reading: Sample(claim, reading) for reading in claim.readings}
+        self._excuses = deviations.by_claim.get(claim.id, [])
+        self._digests = Digests()
+        self._watch = SubnormalWatch(claim) if observe else None
+        self._audit_gaps = random.Random(f"{seed} {claim.id}")
+        self._next_audit = self._judged = self._left_out = self._searched = self._escalated = (
+            self._audited
+        ) = 0
+
+    @property
+    def closest(self) -> Scorer:
+        return min(self.scorers, key=lambda scorer: (scorer.unexcused, scorer.failed))
+
+    def add(
+        self,
+        batch: Batch,
+        results: Sequence[Bits],
+        locate: Locate | None = None,
+        in_registers: bool = True,
+        *,
+        planned: bool = True,
+    ) -> None:
+        """`in_registers` is false for cases that have no lane, and `planned` for those that a search chose."""
+        claim = self.claim
+        call = _Call(batch, results, locate, claim.span if in_registers else None, claim.cases_per_register)
+        operands: Sequence[Bits] = batch.operands
+        if batch.wanted is not None:
+            operands, results = ([codes[batch.wanted] for codes in arrays] for arrays in (operands, results))
+        if not (cases := len(operands[0])):
+            return
+        bins = self._bins(operands, consecutive=batch.consecutive)
+        constant = planned and self._digest(batch, results, bins)
+        if constant and batch.consecutive and isinstance(bins, int) and self._add_from_ends(call, bins):
+            return
+        step = BLOCK_LANES // claim.span
+        for start in range(0, cases, step):
+            rows = slice(start, start + step)
+            block = Block(
+                [codes[rows] for codes in operands],
+                [codes[rows] for codes in results],
+                bins if isinstance(bins, int) else bins[rows],
+                self._judged,
+                lambda index, start=start: call.whereabouts(start + index),  # type: ignore[misc]
+            )
+            self._add_block(call, block, start)
+        for reading, failures in call.failures.items():
+            self._samples[reading].take(batch.operands, call.results, np.concatenate(failures))
+        self._searched += 0 if planned else cases
+
+    def evidence(self, part: int, *, diagnose: bool = True) -> Evidence:
+        return Evidence(
+            parts=[part],
+            checked=self._judged - self._left_out,
+            left_out=self._left_out,
+            searched=self._searched,
+            escalated=self._escalated,
+            audited=self._audited,
+            tallies={"+".join(scorer.reading): scorer.tally(self._left_out) for scorer in self.scorers},
+            digests=self._digests.by_bin(),
+            observations=self._watch.observations() if self._watch and part == 0 else {},
+            diagnosis=self._samples[self.closest.reading].diagnosis() if diagnose else None,
+        )
+
+    def _bins(self, operands: Sequence[Bits], *, consecutive: bool) -> Bytes | int:
+        lead = lead_codes(self.claim, operands)
+        shift = max(self.claim.operands[self.claim.lead].format.bits - BIN_BITS, 0)
+        lowest, highest = (lead[0], lead[-1]) if consecutive else (lead.min(), lead.max())
+        return (
+            int(lowest) >> shift if lowest >> shift == highest >> shift else (lead >> shift).astype(np.uint8)
+        )
+
+    def _digest(self, batch: Batch, results: Sequence[Bits], bins: Bytes | int) -> bool:
+        """True when the outputs are known to be all the same."""
+        if isinstance(bins, int) and batch.wanted is None and len(results) == results[0].ndim == 1:
+            return self._digests.add_run(np.require(results[0], requirements="CW"), batch.start, bins)
+        positions = batch.all_positions() if batch.wanted is None else batch.all_positions()[batch.wanted]
+        self._digests.add(results, positions, np.broadcast_to(bins, len(positions)).astype(np.uint8))
+        return False
+
+    def _due_for_audit(self, cases: int) -> list[int]:
+        """Of the next cases. The gaps grow, so that a short run is audited as surely as a long one."""
+        due = []
+        while self._next_audit < self._judged + cases:
+            due.append(self._next_audit - self._judged)
+            gap = min(self._next_audit * min(self.claim.span, 3) + 16, _AUDIT_GAP_LIMIT)
+            self._next_audit += 1 + self._audit_gaps.randrange(gap)
+        self._audited += len(due)
+        return due
+
+    def _add_block(self, call: _Call, block: Block, start: int) -> None:
+        claim, cases = self.claim, len(block.results[0])
+        due = self._due_for_audit(cases)
+        answers: dict[Reading, Answer] = {}
+        replayed = (
+            cache(lambda model: self._equals_model(call, model, start, cases)) if self._excuses else None
+        )
+        for scorer in self.scorers:
+            choices = oracle_choices(scorer.reading)
+            if choices not in answers:
+                answers[choices] = fast.answer(claim, block.operands, choices)
+                audit(claim, block.operands, choices, answers[choices], due)
+            answer = answers[choices]
+            grades = grade(claim, scorer.reading, answer, block.results)
+            if scorer.add_passes(block, grades):
+                continue
+            groups = scorer.groups_of(block, answer, grades)
+            if replayed:
+                self._excuse(scorer, block, grades, groups, replayed)
+            # No failure is shown on the fast path's word alone.
+            audit(claim, block.operands, choices, answer, scorer.add(block, answer, grades, groups))
+            if self._samples[scorer.reading].has_room and groups.any():
+                call.failures.setdefault(scorer.reading, []).append(call.rows(start + np.flatnonzero(groups)))
+        first = next(iter(answers.values()))
+        if self._watch:
+            self._watch.watch(block.operands, block.results, first)
+        self._escalated += first.escalated
+        self._left_out += 0 if first.left_out is None else int(first.left_out.sum())
+        self._judged += cases
+
+    def _excuse(
+        self, scorer: Scorer, block: Block, grades: Grades, groups: Bytes, replayed: Callable[[str], Flags]
+    ) -> None:
+        failures = np.flatnonzero(groups)
+        if not len(failures):
+            return
+        operands, kinds = [codes[failures] for codes in block.operands], scorer.kind_numbers(groups[failures])
+        for excuse in self._excuses:
+            inside = excuse.covers(
+                self.claim, operands, kinds, grades.steps[failures], lambda model: replayed(model)[failures]
+            )
+            scorer.excuse(groups, failures[inside], excuse.entry)
+
+    def _equals_model(self, call: _Call, model: str, start: int, cases: int) -> Flags:
+        """Replayed on whole registers, as a model may depend on the lane."""
+        rows, lanes = call.rows(np.arange(start, start + cases)), self.claim.cases_per_register
+        around = slice(rows[0] - rows[0] % lanes, rows[-1] + lanes - rows[-1] % lanes)
+        modelled = replay(model, self.claim, [codes[around] for codes in call.batch.operands])
+        same: Flags = same_results(self.claim, [codes[around] for codes in call.results], modelled)
+        return same[rows - around.start]
+
+    def _add_from_ends(self, call: _Call, only_bin: int) -> bool:
+        """Judges a batch whose outputs are all the same from its two ends, where that is a proof.
+
+        Within one binade the ideal result is monotonic in the input. If it is this output at both ends, it
+        is this output in between, and the real error is largest at an end.
+        """
+        claim, cases = self.claim, len(call.batch)
+        if self._next_audit < self._judged + cases or self._watch:
+            return False
+        operands, results = [call.batch.operands[0][:: cases - 1]], [call.results[0][:: cases - 1]]
+        judged = []
+        for scorer in self.scorers:
+            answer = fast.answer(claim, operands, oracle_choices(scorer.reading))
+            grades = grade(claim, scorer.reading, answer, results)
+            if grades.faults.any() or grades.steps.any() or not _ends_prove(claim, scorer.reading, answer):
+                return False
+            judged.append((scorer, answer, grades))
+        ends = Block(
+            operands, results, only_bin, self._judged, lambda end: call.whereabouts(end * (cases - 1))
+        )
+        for scorer, answer, grades in judged:
+            if not scorer.add_passes(ends, grades):
+                scorer.add(ends, answer, grades, grades.faults)
+            scorer.counts.histogram[0] += cases - 2
+        self._judged += cases
+        return True
+
+
+def _ends_prove(claim: Claim, reading: Reading, ends: Answer) -> bool:
+    """Not where integers wrap or HYBRID dithers, nor across a threshold past which errors are not counted."""
+    result, right = claim.destination, ends.fields[0]
+    if isinstance(result, IntFormat):
+        return cast_clamps(claim, reading)
+    assert isinstance(result, FloatFormat)
+    assert right.exact is not None
+    low, high = sorted(np.abs(right.exact).tolist())
+    if claim.rounding is Rounding.HYBRID:
+        return high < result.smallest / 2 or not low < 2 * result.largest
+    return not ends.escalated and not low <= result.largest < high

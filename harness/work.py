@@ -1,0 +1,54 @@
+"""The unit that workers run, shards share and checkpoints store: one part of one claim's plan."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+from pydantic import BaseModel
+
+from regulp.formats import FloatFormat
+from regulp.harness.settings import Shard
+from regulp.reports.record import Evidence, Suite
+from regulp.spec import Claim, Operation
+from regulp.stimuli.plan import Plan
+
+Selection = Mapping[str, list[Suite]]
+"""The suites to run, by claim id."""
+
+
+@dataclass(frozen=True)
+class Work:
+    plan: Plan
+    part: int
+
+    @property
+    def claim(self) -> Claim:
+        return self.plan.claim
+
+    @property
+    def label(self) -> str:
+        """Its test id."""
+        return self.claim.id + (f"-{self.part + 1}of{self.plan.parts}" if self.plan.parts > 1 else "")
+
+
+class Finished(BaseModel, defer_build=True):
+    """What came of one piece of work."""
+
+    claim: str
+    part: int
+    suites: list[Suite]
+    identity: dict[str, str]
+    evidence: Evidence
+    target_seconds: float = 0.0
+    judge_seconds: float = 0.0
+
+
+def suites_of(claim: Claim) -> list[Suite]:
+    """Integers, and bits that are only copied, have neither subnormals nor special values."""
+    computes = isinstance(claim.source, FloatFormat) and claim.operation is not Operation.DUPLICATE
+    return list(Suite) if computes else [Suite.ACCURACY]
+
+
+def works_of(plans: Iterable[Plan], shard: Shard | None = None) -> list[Work]:
+    """Dealt out in turn, so that every shard gets a like share of each long sweep."""
+    works = [Work(plan, part) for plan in plans for part in range(plan.parts)]
+    return works[shard.index - 1 :: shard.count] if shard else works

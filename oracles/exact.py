@@ -1,0 +1,107 @@
+"""Real arithmetic in mpmath, with IEEE 754's special values, and the one rounding to a format.
+
+mpmath has no -0 and leaves the reals outside a function's domain, so zeros, infinities and NaN are Python
+floats here and never reach it.
+"""
+
+import math
+from fractions import Fraction
+from typing import Any
+
+import mpmath
+
+from regulp.formats import FloatFormat, Format
+from regulp.spec import Rounding
+
+Real = Any
+"""A Python float or int, or a finite non-zero mpmath number."""
+
+EXP_LIMIT = 600.0
+"""Exp's finite arguments are clamped to ±this, far past every format's range, so that steps can be counted."""
+
+# Sums and products of up to three floats are exact in 2048 bits, and a quotient or root of them that is not
+# exact lies further than that from every rounding boundary.
+_wide = mpmath.mp.clone()
+_wide.prec = 2048
+# The closest that Exp or a logarithm of a float comes to a boundary is 2^-149, at Exp of the least subnormal.
+_transcendental = mpmath.mp.clone()
+_transcendental.prec = 320
+
+
+def is_special(value: Real) -> bool:
+    return isinstance(value, float | int) and (value == 0 or not math.isfinite(value))
+
+
+def _stand_in(value: Real) -> float:
+    """Next to a special operand, only the sign of an ordinary one matters."""
+    return float(value) if is_special(value) else 1.0 if value > 0 else -1.0
+
+
+def add(a: Real, b: Real) -> Real:
+    if not (is_special(a) or is_special(b)):
+        return _wide.fadd(a, b) or 0.0
+    if a == 0 and b != 0:
+        return b
+    return a if b == 0 and a != 0 else _stand_in(a) + _stand_in(b)
+
+
+def mul(a: Real, b: Real) -> Real:
+    return _stand_in(a) * _stand_in(b) if is_special(a) or is_special(b) else _wide.fmul(a, b)
+
+
+def div(a: Real, b: Real) -> Real:
+    if b == 0:
+        return _stand_in(a) * math.copysign(math.inf, b)
+    return _stand_in(a) / _stand_in(b) if is_special(a) or is_special(b) else _wide.fdiv(a, b)
+
+
+def sqrt(x: float) -> Real:
+    if x < 0:
+        return math.nan
+    return x if is_special(x) else _transcendental.sqrt(x)
+
+
+def exp(x: float) -> Real:
+    return math.exp(x) if is_special(x) else _transcendental.exp(min(max(x, -EXP_LIMIT), EXP_LIMIT))
+
+
+def log(x: float, base: int | None = None) -> Real:
+    if x <= 0:
+        return -math.inf if x == 0 else math.nan
+    return x if is_special(x) else _transcendental.log(x, base) or 0.0
+
+
+def as_fraction(value: Real) -> Fraction:
+    if isinstance(value, float | int | Fraction):
+        return Fraction(value)
+    negative, mantissa, exponent, _ = value._mpf_
+    return Fraction(-int(mantissa) if negative else int(mantissa)) * Fraction(2) ** int(exponent)
+
+
+def binade(magnitude: Fraction) -> int:
+    """floor(log2) of a positive dyadic number."""
+    return magnitude.numerator.bit_length() - magnitude.denominator.bit_length()
+
+
+def spacing(magnitude: Fraction, destination: Format) -> Fraction:
+    if isinstance(destination, FloatFormat):
+        return Fraction(2) ** destination.spacing_exponent(binade(magnitude))
+    return Fraction(1)
+
+
+def round_to(value: Real, destination: Format, mode: Rounding = Rounding.RINT) -> float:
+    """`value` rounded once, as if the format went on past its largest value."""
+    if is_special(value):
+        return float(value)
+    number = as_fraction(value)
+    negative, step = number < 0, spacing(abs(number), destination)
+    steps, rest = divmod(abs(number), step)
+    up = {
+        Rounding.RINT: 2 * rest > step or (2 * rest == step and steps % 2 == 1),
+        Rounding.ROUND: 2 * rest >= step,
+        Rounding.FLOOR: rest > 0 and negative,
+        Rounding.CEIL: rest > 0 and not negative,
+        Rounding.TRUNC: False,
+        Rounding.ODD: rest > 0 and steps % 2 == 0,
+    }[mode]
+    return math.copysign((steps + up) * step, -1.0 if negative else 1.0)

@@ -1,0 +1,256 @@
+"""The compiled loops of the fast path, in float64, each with the error bound that it relies on.
+
+u is 2^-53. Operands have at most 24 significant bits, so no float64 here overflows or is subnormal.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from regulp.formats import Bits, Values
+from regulp.formats.compiled import (
+    Grid,
+    Layout,
+    Tapers,
+    binade_of,
+    fraction_bits_at,
+    power_of_two,
+    value_of,
+)
+from regulp.formats.jit import bits_double, double_bits, fma, inline, kernel
+from regulp.oracles.exact import EXP_LIMIT
+from regulp.oracles.policy import HYBRID_ROUNDS_WITHIN, HYBRID_TOP_GAP
+
+Flags = NDArray[np.bool_]
+
+APPROXIMATION_ERROR = 2.0**-44
+"""The relative error assumed for `_exp` and `_log`, over four times what either can reach."""
+
+# What `apply` computes.
+COPY, NEG, ABS, SQRT, EXP, LN, LOG2, LOG10, ADD, SUB, ABS_SUB, MUL, DIV, EXP_SUB, FMA = range(15)
+
+_TILE = 512
+"""Cases that go through every stage together, in the first-level cache."""
+_LOG2_E, _LN2, _LN2_TAIL = 1.4426950408889634, 0.6931471805599453, 2.3190468138462996e-17
+_LOG10_E, _LOG10_2 = 0.4342944819032518, 0.3010299956639812
+_EXP_SERIES = tuple(1 / math.factorial(power) for power in range(11, -1, -1))
+_ATANH_SERIES = tuple(2 / power for power in range(17, 0, -2))
+_SQRT_HALF_BITS = 0x3FE6A09E667F3BCD
+_FLOAT_GRID, _FLOAT_OVERFLOW, _FLOAT_SMALLEST_NORMAL = Grid(23, -126, 960), 2.0**128, 2.0**-126
+
+
+class Direction(NamedTuple):
+    """A rounding mode other than ties-to-even, for a positive and a negative value."""
+
+    up_past: tuple[float, float]
+    """The magnitude rounds up when its fraction of a step is greater than this."""
+    stop_at: tuple[float, float]
+    """No finite value rounds to a greater magnitude."""
+    only_from_even: bool
+
+
+@inline
+def _sum_to_odd(a: float, b: float) -> float:
+    """a + b rounded to odd, which any later rounding to 51 bits or fewer treats as the exact sum."""
+    total = a + b
+    b_part = total - a
+    lost = (a - (total - b_part)) + (b - b_part)
+    bits = double_bits(total)
+    towards_zero = bits + ((bits ^ double_bits(lost)) >> 63)
+    return bits_double(towards_zero | 1) if abs(lost) > 0 else total
+
+
+@inline
+def _exp(x: float) -> float:
+    """x = k ln 2 + r with |r| < 0.3466. Cutting the series after r^11 costs 2^-46.6, and rounding under 8u."""
+    clamped = min(max(x, -EXP_LIMIT), EXP_LIMIT)
+    shifted = fma(clamped, _LOG2_E, 1.5 * 2.0**52)
+    k = shifted - 1.5 * 2.0**52
+    r = fma(k, -_LN2_TAIL, fma(k, -_LN2, clamped))
+    series = _EXP_SERIES[0]
+    for coefficient in _EXP_SERIES[1:]:
+        series = fma(series, r, coefficient)
+    value = bits_double(double_bits(series) + (double_bits(shifted) << 52))
+    return value if abs(x) < math.inf else (0.0 if x < 0 else x)
+
+
+@inline
+def _log(x: float, log_two: float, log_e: float) -> float:
+    """x = 2^k m with m within √2 of 1, and ln m = 2 atanh(s) for s = (m - 1)/(m + 1), |s| < 0.1716.
+
+    Cutting the series after s^17 costs 2^-49.9 and rounding under 6u. Adding k log 2 can cancel by a factor
+    of 3 at most, so the whole stays under 2^-47.
+    """
+    k = (double_bits(x) - _SQRT_HALF_BITS) >> 52
+    m = bits_double(double_bits(x) - (k << 52))
+    s = (m - 1) / (m + 1)
+    square, series = s * s, _ATANH_SERIES[0]
+    for coefficient in _ATANH_SERIES[1:]:
+        series = fma(series, square, coefficient)
+    value = fma(float(k), log_two, series * s * log_e)
+    value = value if x < math.inf else x
+    return value if x > 0 else (-math.inf if x == 0 else math.nan)
+
+
+@inline
+def _nearest(value: float, grid: Grid) -> tuple[float, float]:
+    """The magnitude rounded with ties to even, by adding a number whose last place is the step; and the step."""
+    step = power_of_two(binade_of(abs(value), grid) - grid.fraction_bits)
+    return (abs(value) + step * 2.0**52) - step * 2.0**52, step
+
+
+@inline
+def _enclose(magnitude: float, grid: Grid, tapers: Tapers) -> tuple[float, float, float]:
+    """Whole steps, the fraction of a step left over, and the step. All are exact."""
+    binade = binade_of(magnitude, grid)
+    exponent = binade - fraction_bits_at(binade, grid, tapers)
+    scaled = magnitude * power_of_two(-exponent)
+    return np.floor(scaled), scaled - np.floor(scaled), power_of_two(exponent)
+
+
+@kernel
+def decode(codes: Bits, layout: Layout, flush: bool, values: Values) -> None:
+    least = power_of_two(layout.min_exponent) if flush else 0.0
+    for i in range(len(codes)):
+        value = value_of(np.int64(codes[i]), layout)  # type: ignore[arg-type]
+        values[i] = math.copysign(0.0, value) if abs(value) < least else value
+
+
+@kernel
+def apply(function: int, x: Values, y: Values, z: Values, exact: Values) -> None:
+    """Negation and products are exact, and sums are rounded to odd.
+
+    Quotients and roots are rounded to 53 bits. As 53 > 2 * 24 + 2, they land on a value or a tie of the
+    narrow format only when they are exactly there, so rounding them again is the correct rounding.
+    """
+    cases = range(len(exact))
+    if function == COPY:
+        for i in cases:
+            exact[i] = x[i]
+    elif function == NEG:
+        for i in cases:
+            exact[i] = math.copysign(x[i], -math.copysign(1.0, x[i]))
+    elif function == SQRT:
+        for i in cases:
+            exact[i] = np.sqrt(x[i])
+    elif function == EXP:
+        for i in cases:
+            exact[i] = _exp(x[i])
+    elif LN <= function <= LOG10:
+        log_two, log_e = ((_LN2, 1.0), (1.0, _LOG2_E), (_LOG10_2, _LOG10_E))[function - LN]
+        for i in cases:
+            exact[i] = _log(x[i], log_two, log_e)
+    elif ADD <= function <= ABS_SUB:
+        sign = 1.0 if function == ADD else -1.0
+        for i in cases:
+            total = _sum_to_odd(x[i], sign * y[i])
+            exact[i] = abs(total) if function == ABS_SUB else total
+    elif function == MUL:
+        for i in cases:
+            exact[i] = x[i] * y[i]
+    elif function == DIV:
+        for i in cases:
+            exact[i] = x[i] / y[i]
+    elif function == FMA:
+        for i in cases:
+            exact[i] = _sum_to_odd(x[i] * y[i], z[i])
+    else:
+        for i in cases:
+            exact[i] = abs(x[i])
+
+
+@kernel
+def round_nearest(exact: Values, grid: Grid, error: float, want: Values, doubtful: Flags) -> None:
+    """A case is doubtful when a tie lies within the relative `error` of its value."""
+    for i in range(len(exact)):
+        value = exact[i]
+        rounded, step = _nearest(value, grid)
+        want[i] = math.copysign(rounded, value)
+        doubtful[i] = fma(abs(value), error, abs(abs(value) - rounded)) > 0.5 * step
+
+
+@kernel
+def round_directed(exact: Values, grid: Grid, tapers: Tapers, direction: Direction, want: Values) -> None:
+    for i in range(len(exact)):
+        value = exact[i]
+        steps, fraction, step = _enclose(abs(value), grid, tapers)
+        up = fraction > (direction.up_past[1] if value < 0 else direction.up_past[0])
+        up &= (not direction.only_from_even) | (np.floor(steps * 0.5) == steps * 0.5)
+        rounded = (steps + 1 if up else steps) * step
+        limit = direction.stop_at[1] if value < 0 else direction.stop_at[0]
+        want[i] = math.copysign(limit if (rounded > limit) & (rounded < math.inf) else rounded, value)
+
+
+@kernel
+def round_hybrid(
+    values: Values, codes: Bits, grid: Grid, tapers: Tapers, choices: tuple[bool, bool, bool], want: Values
+) -> None:
+    from_half, exact_stays, top_gap_overflows = choices
+    least = power_of_two(grid.min_exponent - 1)
+    for i in range(len(values)):
+        magnitude = abs(values[i])
+        steps, fraction, step = _enclose(magnitude, grid, tapers)
+        threshold = ((codes[i] & 1) * 2 + 1) / 4 if from_half else (codes[i] & 0x3FFF) / 0x4000
+        rounds = (abs(binade_of(magnitude, grid)) <= HYBRID_ROUNDS_WITHIN) | (magnitude < least)
+        up = (fraction >= (0.5 if rounds else threshold)) & ((fraction > 0) | (not exact_stays))
+        up |= top_gap_overflows & (magnitude >= HYBRID_TOP_GAP[0]) & (magnitude < HYBRID_TOP_GAP[1])
+        want[i] = math.copysign((steps + 1 if up else steps) * step, values[i])
+
+
+@kernel
+def to_integers(whole: Values, lowest: int, highest: int, clamp: bool, want: NDArray[np.int64]) -> None:
+    """Infinities always clamp and NaN gives 0. What wraps keeps its low 64 bits, exactly, on the way."""
+    for i in range(len(whole)):
+        value = whole[i]
+        low_bits = value - np.floor(value * 2.0**-64 + 0.5) * 2.0**64 if abs(value) < math.inf else 0.0
+        result = ((np.int64(low_bits) - lowest) & (highest - lowest)) + lowest
+        if clamp | (abs(value) == math.inf):
+            result = highest if value >= highest else (lowest if value <= lowest else result)  # type: ignore[assignment]
+        want[i] = result
+
+
+@inline
+def _subtract_in_float(x: Values, y: Values, flush: bool) -> None:
+    least = _FLOAT_SMALLEST_NORMAL if flush else 0.0
+    for i in range(len(x)):
+        difference = _sum_to_odd(x[i], -y[i])
+        rounded = _nearest(difference, _FLOAT_GRID)[0]
+        rounded = math.inf if rounded >= _FLOAT_OVERFLOW else (0.0 if rounded < least else rounded)
+        x[i] = math.copysign(rounded, difference)
+
+
+@inline
+def _mark_dictated(function: int, x: Values, addend: Values, exact: Values, strict: Flags) -> None:
+    """Results that must be exact whatever the bound. A zero that comes of cancellation is not one."""
+    cancels = (function == FMA) | ((function >= ADD) & (function <= ABS_SUB))
+    for i in range(len(exact)):
+        zero = (exact[i] == 0) & ((not cancels) | (addend[i] == 0))
+        strict[i] = zero | (not abs(exact[i]) < math.inf) | ((function == EXP) & (x[i] == 0))
+
+
+@kernel
+def evaluate(
+    function: int,
+    operands: tuple[Bits, Bits, Bits],
+    layout: Layout,
+    flush: bool,
+    grid: Grid,
+    error: float,
+    outputs: tuple[Values, Values, Flags, Flags],
+) -> None:
+    """Fills (exact, want, strict, doubtful) for an element-wise function of codes, rounding to nearest."""
+    exact, want, strict, doubtful = outputs
+    scratch = np.empty((3, _TILE))
+    final = EXP if function == EXP_SUB else function
+    for start in range(0, len(exact), _TILE):
+        stop = min(start + _TILE, len(exact))
+        x, y, z = scratch[0][: stop - start], scratch[1][: stop - start], scratch[2][: stop - start]
+        for index in range(1 + (function >= ADD) + (function == FMA)):
+            decode(operands[index][start:stop], layout, flush and function != EXP_SUB, scratch[index])
+        if function == EXP_SUB:
+            _subtract_in_float(x, y, flush)
+        apply(final, x, y, z, exact[start:stop])
+        round_nearest(exact[start:stop], grid, error, want[start:stop], doubtful[start:stop])
+        _mark_dictated(final, x, z if function == FMA else x, exact[start:stop], strict[start:stop])

@@ -1,0 +1,44 @@
+"""The fast path for a claim that bounds the error against the exact value."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from regulp.formats import Bits, FloatFormat, Values
+from regulp.oracles.answers import FieldAnswer
+from regulp.oracles.arrays import add, round_to, values_of
+from regulp.oracles.kernels import APPROXIMATION_ERROR
+from regulp.spec import Claim, Operation, Rounding
+
+_BESIDE_ONE = 2.0**-50
+"""No boundary lies this near 1 but 1 itself, as a bound has at most three decimals."""
+
+
+def attach_reach(claim: Claim, operands: Sequence[Bits], field: FieldAnswer, *, approximated: bool) -> None:
+    """Works out the reach from both ends of the interval that holds the exact value; doubtful if they differ."""
+    assert field.exact is not None
+    assert field.strict is not None
+    bound = claim.real_ulp or 0.0
+    ordinary = np.isfinite(field.exact) & (field.exact != 0) & ~field.strict
+    magnitude = np.where(ordinary, np.abs(field.exact), 0.0)
+    # With a bound in eighths, boundaries have 27 bits, and the basic operations are safe to round again.
+    error = APPROXIMATION_ERROR if approximated or not (bound * 8).is_integer() else 0.0
+    low, high = magnitude * (1 - error), magnitude * (1 + error)
+    if claim.operation in (Operation.EXP, Operation.EXP_SUB):
+        # Two fifths of all floats have an Exp that float64 cannot tell from 1, but its side of 1 is known.
+        arguments = [values_of(claim.source, operand) for operand in operands[: len(operands) - claim.masked]]
+        positive = arguments[0] > (arguments[1] if claim.operation is Operation.EXP_SUB else 0)
+        low = np.where(ordinary & positive, np.maximum(low, 1 + _BESIDE_ONE), low)
+        high = np.where(ordinary & ~positive, np.minimum(high, 1 - _BESIDE_ONE), high)
+    field.reach, other = _reach(claim, low, bound), _reach(claim, high, bound)
+    doubtful = (field.reach[0] != other[0]) | (field.reach[1] != other[1])
+    field.doubtful = doubtful if field.doubtful is None else field.doubtful | doubtful
+
+
+def _reach(claim: Claim, magnitude: Values, bound: float) -> tuple[Values, Values]:
+    element = claim.destination
+    assert isinstance(element, FloatFormat)
+    binade = np.frexp(np.maximum(magnitude, element.smallest_normal))[1] - 1
+    distance = np.ldexp(bound, binade - element.fraction_bits)
+    least = round_to(np.maximum(add(magnitude, -distance), 0.0), element, Rounding.CEIL)
+    return least, round_to(add(magnitude, distance), element, Rounding.TRUNC)
