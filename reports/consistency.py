@@ -39,8 +39,8 @@ def _claim(claim: ClaimResult, entries: int) -> Iterator[str]:
     for tally in evidence.tallies.values():
         bins |= tally.error_by_bin.keys() | tally.failed_by_bin.keys()
         yield from _tally(tally, evidence.checked, entries)
-    if max(bins, default=0) >> min(BIN_BITS, lead.bits):
-        yield f"{lead.name} has no bin {max(bins)}"
+    if stray := bins.difference(range(1 << min(BIN_BITS, lead.bits))):
+        yield f"{lead.name} has no bin {min(stray)}"
     yield from _differences(claim, concluded(claim, evidence), _CONCLUSIONS)
 
 
@@ -52,7 +52,11 @@ def _tally(tally: Tally, checked: int, entries: int) -> Iterator[str]:
         yield f"more failures are counted by kind or bin than the {tally.failed} in all"
     if not unexcused and (tally.failures or any(extent.count for extent in tally.extents.values())):
         yield "failures are listed, but not counted"
-    if tally.known > sum(tally.by_deviation.values()) or max(tally.by_deviation, default=-1) >= entries:
+    if tally.known > sum(tally.by_deviation.values()) or not all(
+        0 <= entry < entries for entry in tally.by_deviation
+    ):
         yield "failures are known by no entry of the deviations"
+    if any(len(extent.lowest) != len(extent.highest) for extent in tally.extents.values()):
+        yield "an extent has different numbers of lowest and highest patterns"
     if unknown := tally.histogram.keys() - STEP_BUCKETS:
         yield f"the histogram has no bucket {min(unknown)!r}"

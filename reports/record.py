@@ -1,9 +1,9 @@
 """The record of a run: what results.json holds, and what every report is made from."""
 
 from enum import StrEnum, auto
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from regulp.spec.terms import Word
 
@@ -14,6 +14,10 @@ BIN_BITS = 7
 
 STEP_BUCKETS = ("0", "1", "2", "3", "4", "5-16", "17-256", "257-65536", ">65536", "no distance")
 """Keys of a histogram, in order. A NaN or a dictated infinity has no distance from a number."""
+
+Count = Annotated[int, Field(ge=0, lt=1 << 63)]
+Ulps = Annotated[float, Field(ge=0)]
+Digest = Annotated[str, Field(pattern=r"^[0-9a-f]{16}$")]
 
 
 class Verdict(StrEnum):
@@ -78,8 +82,8 @@ class Case(Part):
 class Extent(Part):
     """The unexcused failures of one kind."""
 
-    count: int
-    max_steps: int | None
+    count: Count
+    max_steps: Count | None
     """None where one of them has no distance."""
     lowest: list[int]
     highest: list[int]
@@ -89,20 +93,20 @@ class Extent(Part):
 class Tally(Part):
     """The judgement of a claim's results under one reading."""
 
-    failed: int = 0
-    known: int = 0
+    failed: Count = 0
+    known: Count = 0
     """Those of `failed` that lie inside an entry of the deviations file."""
-    by_kind: dict[Kind, int] = {}
-    by_suite: dict[Suite, int] = {}
+    by_kind: dict[Kind, Count] = {}
+    by_suite: dict[Suite, Count] = {}
     """Unexcused failures only."""
-    by_deviation: dict[int, int] = {}
+    by_deviation: dict[int, Count] = {}
     """Failures inside each entry, by its position in `Record.deviations`."""
     extents: dict[Kind, Extent] = {}
-    histogram: dict[str, int] = {}
-    max_steps: int = 0
-    max_error: float = 0.0
-    error_by_bin: dict[int, float] = {}
-    failed_by_bin: dict[int, int] = {}
+    histogram: dict[str, Count] = {}
+    max_steps: Count = 0
+    max_error: Ulps = 0.0
+    error_by_bin: dict[int, Ulps] = {}
+    failed_by_bin: dict[int, Count] = {}
     failures: list[Case] = []
     """The worst unexcused ones of each kind and suite, worst first."""
     known_failures: list[Case] = []
@@ -111,7 +115,7 @@ class Tally(Part):
 
 
 class Diagnosis(Part):
-    compared: int
+    compared: Count
     models: dict[str, str]
     """The fault models that reproduce every case compared, with a noun phrase for each. May be empty."""
 
@@ -124,20 +128,20 @@ class Problem(Part):
 class Evidence(Part):
     """All that some parts of a claim's plan showed. `combine` adds two of these in either order."""
 
-    parts: list[int] = []
+    parts: list[Count] = []
     """The finished parts."""
-    checked: int = 0
-    left_out: int = 0
+    checked: Count = 0
+    left_out: Count = 0
     """Run, but not judged, because the vendor promises nothing for them."""
-    searched: int = 0
+    searched: Count = 0
     """Those of `checked` that Hypothesis chose."""
-    escalated: int = 0
+    escalated: Count = 0
     """Decided by mpmath, because the fast path's error bound could not."""
-    audited: int = 0
+    audited: Count = 0
     """Decided by both, and found equal."""
     tallies: dict[str, Tally] = {}
     """By reading, the recommended one first. The key is empty for a claim without readings."""
-    digests: dict[int, str] = {}
+    digests: dict[int, Digest] = {}
     """Of the raw outputs for the planned inputs, by bin. Comparable between runs of equal `Scope.inputs`."""
     observations: dict[str, str] = {}
     """Behaviour seen, such as whether subnormal inputs were flushed."""
@@ -154,7 +158,7 @@ class Promise(Part):
     dtype: str
     variant: str
     text: str
-    bound: float
+    bound: Ulps
     bound_is_real: bool = False
     table: int
     """1 or 2; 0 for a claim that the user added."""
@@ -166,25 +170,25 @@ class Promise(Part):
     """Differs from the vendor's table."""
     lead_operand: str
     lead_format: str
-    input_bits: int
+    input_bits: Count
 
 
 class ClaimResult(Part):
     id: str
     verdict: Verdict
-    checked: int
-    failed: int
+    checked: Count
+    failed: Count
     """Under `reading`, known failures included."""
-    max_steps: int
-    max_error: float
+    max_steps: Count
+    max_error: Ulps
     reading: str
     """The one that fits, or else the closest."""
     coverage: Literal["complete", "sampled"]
     """Complete only where every input of the claim was judged."""
     promise: Promise
-    planned_parts: list[int]
+    planned_parts: list[Count]
     """The parts that this record answers for."""
-    total_parts: int
+    total_parts: Annotated[int, Field(ge=0, le=1 << 16)]
     """In all shards together."""
     plan_is_complete: bool
     unsupported_allowed: bool = False
@@ -214,7 +218,7 @@ class Scope(Part):
     seed: int
     selection: list[str] = []
     """As typed; empty for all claims."""
-    claims_in_spec: int
+    claims_in_spec: Count
     suites: list[Suite] = list(Suite)
     """Those that were selected for every claim."""
     range: str | None = None
@@ -242,7 +246,7 @@ class Timing(Part):
 
 
 class Record(Part):
-    format_version: int = FORMAT_VERSION
+    format_version: int = Field(default=FORMAT_VERSION, ge=1, le=FORMAT_VERSION)
     conformant: bool = False
     """The scope is full and every verdict is PASS. Set by `verdicts.sealed`, as is `exit_status`."""
     exit_status: int = 2

@@ -1,0 +1,161 @@
+"""Compares two runs: verdicts, errors and readings, and the outputs themselves through their digests."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from regulp.reports import summary, wording
+from regulp.reports.bins import bin_runs, describe_run
+from regulp.reports.record import ClaimResult, Record, Verdict
+from regulp.reports.verdicts import scope_limits
+
+RANGES_PER_CLAIM = 6
+NAMES_IN_LIST = 8
+
+
+@dataclass
+class Comparison:
+    """From run A, the baseline, to run B. Each mapping is from a claim's id to what changed, in words."""
+
+    regressions: dict[str, str] = field(default_factory=dict)
+    changes: dict[str, str] = field(default_factory=dict)
+    different_bits: dict[str, str] = field(default_factory=dict)
+    same_bits: list[str] = field(default_factory=list)
+    not_comparable: dict[str, list[str]] = field(default_factory=dict)
+    """The claims in both runs whose digests say nothing, by the reason."""
+
+
+def compare_records(before: Record, after: Record) -> Comparison:
+    found = Comparison()
+    if after.problem:
+        found.regressions["the run"] = f"B did not finish: {wording.one_line(after.problem)}"
+    olds, news = ({claim.id: claim for claim in record.claims} for record in (before, after))
+    for name in olds | news:
+        old, new = olds.get(name), news.get(name)
+        if new is None:
+            found.regressions[name] = f"{olds[name].verdict} -> missing"
+        elif old is None:
+            (found.regressions if new.exit_status else found.changes)[name] = f"missing -> {new.verdict}"
+        else:
+            obstacle = _obstacle(old, new, plans={before.scope.inputs, after.scope.inputs})
+            _compare_judgements(old, new, found, same_inputs=not obstacle)
+            if obstacle:
+                found.not_comparable.setdefault(obstacle, []).append(name)
+            elif ranges := _different_ranges(old, new):
+                found.different_bits[name] = ranges
+            else:
+                found.same_bits.append(name)
+    return found
+
+
+def _obstacle(old: ClaimResult, new: ClaimResult, plans: set[str]) -> str:
+    """Why the two sets of digests cannot be compared; empty where they can."""
+
+    def inputs(result: ClaimResult) -> object:
+        evidence = result.evidence
+        planned = evidence.checked + evidence.left_out - evidence.searched
+        return sorted(evidence.parts), result.total_parts, planned
+
+    if "" in plans:
+        return "the inputs came from a file"
+    if len(plans) > 1:
+        return "the runs planned different inputs (profile, seed, range or release)"
+    if not all(wording.is_judged(result) and not result.evidence.problem for result in (old, new)):
+        return "not judged to the end in both runs"
+    if not (old.evidence.digests or new.evidence.digests):
+        return "there are no digests of the outputs"
+    return "the runs covered different parts of the plan" if inputs(old) != inputs(new) else ""
+
+
+def _different_ranges(old: ClaimResult, new: ClaimResult) -> str:
+    indexes = {index for index, _ in old.evidence.digests.items() ^ new.evidence.digests.items()}
+    if not indexes:
+        return ""
+    lead = new.promise.lead_format
+    ranges = wording.listed([describe_run(lead, run) for run in bin_runs(lead, indexes)], RANGES_PER_CLAIM)
+    both = f"both {new.verdict}" if old.verdict is new.verdict else f"{old.verdict} -> {new.verdict}"
+    return f"{both}; {new.promise.lead_operand} within {ranges}"
+
+
+def _compare_judgements(old: ClaimResult, new: ClaimResult, found: Comparison, *, same_inputs: bool) -> None:
+    def facts(result: ClaimResult) -> dict[str, str]:
+        share = f"{result.failed:,}" + ("" if same_inputs else f" of {result.checked:,}")
+        return {
+            "promise": result.promise.text,
+            "failed": share if result.failed else "0",
+            "known": f"{result.tally.known:,}",
+            "max steps": f"{result.max_steps:,}",
+            "real error": wording.ulps(result.max_error),
+            "reading": result.reading or "none",
+            "coverage": result.coverage,
+        }
+
+    words = []
+    worse = _verdict_is_worse(old, new)
+    if wording.is_judged(old) and wording.is_judged(new):
+        was, now = facts(old), facts(new)
+        words = [f"{name} {was[name]} -> {now[name]}" for name in was if was[name] != now[name]]
+        if gain := _gained_failures(old, new, same_inputs=same_inputs):
+            worse = True
+            words.append(gain)
+    elif new.failed:
+        worse |= new.verdict is Verdict.FAIL
+        words.append(wording.failure_count(new))
+    elif new.evidence.problem and old.verdict is not new.verdict:
+        words.append(wording.one_line(new.evidence.problem.message, 200))
+    if worse or words or old.verdict is not new.verdict:
+        verdicts = " -> ".join(dict.fromkeys((old.verdict, new.verdict)))
+        (found.regressions if worse else found.changes)[new.id] = "; ".join([verdicts, *words])
+
+
+def _verdict_is_worse(old: ClaimResult, new: ClaimResult) -> bool:
+    went_unjudged = wording.is_judged(old) and not wording.is_judged(new)
+    return went_unjudged or summary.worst_verdict([old, new]) is not old.verdict
+
+
+def _gained_failures(old: ClaimResult, new: ClaimResult, *, same_inputs: bool) -> str:
+    """A gain counts even where other failures went away, or a deviation covers it."""
+    was, now = old.tally, new.tally
+    kinds = [wording.KIND_WORDS[kind] for kind, n in now.by_kind.items() if n and not was.by_kind.get(kind)]
+    if kinds:
+        return f"new failures: {', '.join(kinds)}"
+    if not same_inputs:
+        larger_share = now.failed * old.checked > was.failed * new.checked
+        return "a larger share fails, though of other inputs" if larger_share else ""
+    if now.failed > was.failed or now.failed - now.known > was.failed - was.known:
+        return "more failures"
+    if any(count > was.failed_by_bin.get(index, 0) for index, count in now.failed_by_bin.items()):
+        return "failures on other inputs"
+    return "larger failures" if now.failed and now.max_steps > was.max_steps else ""
+
+
+def describe_comparison(before: Record, after: Record, found: Comparison) -> str:
+    return wording.printable("\n".join(_lines(before, after, found)))
+
+
+def _lines(before: Record, after: Record, found: Comparison) -> Iterator[str]:
+    for label, record in (("A", before), ("B", after)):
+        limits = "; ".join(scope_limits(record))
+        run = f"{record.target.name}, {record.scope.profile}{limits and f' (partial: {limits})'}"
+        yield f"{label}: {wording.one_line(run)}. {summary.headline(record).counts}"
+    was, now = summary.run_facts(before), summary.run_facts(after)
+    for name in was | now:
+        if was.get(name) != now.get(name) and name not in ("Target", "Profile", "Started", "Time"):
+            yield "  " + wording.one_line(f"{name}: {was.get(name, 'none')} -> {now.get(name, 'none')}", 600)
+    sections = {
+        "Outputs that differ bit for bit": found.different_bits,
+        "Changes": found.changes,
+        "Regressions": found.regressions,
+    }
+    for title, changed in sections.items():
+        if changed:
+            yield f"\n{title}"
+            yield from (f"  {name}: {words}" for name, words in changed.items())
+    yield ""
+    for reason, names in found.not_comparable.items():
+        yield f"Bits are not comparable for {wording.listed(names, NAMES_IN_LIST)}: {reason}."
+    if compared := len(found.same_bits) + len(found.different_bits):
+        yield f"Bits differ in {len(found.different_bits):,} of {compared:,} comparable claims."
+    regressions = (
+        wording.counted(len(found.regressions), "regression") if found.regressions else "No regression"
+    )
+    yield f"{regressions}, {wording.counted(len(found.changes), 'other change')}."
