@@ -18,7 +18,7 @@ from regulp.stimuli.codes import (
 )
 from regulp.stimuli.draws import Draw
 from regulp.stimuli.landmarks import with_landmarks
-from regulp.stimuli.recipes import Family, Recipe, random_patterns
+from regulp.stimuli.recipes import Family, Recipe, one_special, random_patterns
 from regulp.stimuli.shapes import Cases, Signature
 
 _HYBRID_THRESHOLD_BITS = 14
@@ -62,7 +62,7 @@ def overflows(draw: Draw) -> Cases:
 
 
 def hybrid_thresholds(draw: Draw) -> Cases:
-    """The dropped fraction equals the threshold that HYBRID takes from the input's low bits, or misses by one."""
+    """The dropped fraction is within one of the threshold that HYBRID takes from the input's low bits."""
     source, destination = draw.signature.floating, draw.signature.result
     values = draw.plain_floats(lowest_binade(destination) - 1, highest_binade(destination))
     step = spacing(destination, values)
@@ -154,6 +154,6 @@ def recipe(signature: Signature) -> Recipe:
         )
     if isinstance(destination, FloatFormat) and lowest_binade(source) < destination.min_exponent:
         families |= {underflows: 2}
-    families |= {unary.any_subnormals: 0, unary.any_nans: 0, random_patterns: 2}
+    families |= {unary.any_subnormals: 0, unary.any_nans: 0, one_special: 1, random_patterns: 1}
     # With a 16-bit destination the list of its ties is most of the cases.
     return Recipe(families, _landmarks, standard_lanes=1 << 16 if destination.bits == 16 else 1 << 17)

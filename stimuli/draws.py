@@ -86,7 +86,8 @@ class Draw:
 
     def lone_bits(self, bits: ArrayLike) -> Integers:
         """Steps: none, one, or any power of two below 2 ** bits, in either direction."""
-        return self.signs() * self.among(0, 1, 1 << self.integers(0, np.maximum(np.asarray(bits) - 1, 0)))
+        sizes: Integers = self.among(0, 1, 1 << self.integers(0, np.maximum(np.asarray(bits) - 1, 0)))
+        return self.signs() * sizes
 
     def ranks(self) -> Integers:
         """A permutation in each row."""

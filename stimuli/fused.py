@@ -48,7 +48,7 @@ def tie_made_by_addend(draw: Draw) -> Cases:
     """c cancels the low half of the product and leaves a midpoint, or a lone bit beside it."""
     a, b, product = _factors(draw, _large_factors)
     source = draw.signature.floating
-    return a, b, draw.codes(tie_beside(source, product) - product, draw.lone_bits(precision(source) - 2))
+    return a, b, draw.codes(tie_beside(source, product) - product, draw.lone_bits(precision(source) - 1))
 
 
 def cancellations(draw: Draw) -> Cases:

@@ -51,7 +51,7 @@ def one_special(draw: Draw) -> Cases:
 @dataclass(frozen=True)
 class Recipe:
     families: Mapping[Family, int]
-    """With their weights. Each fills whole registers, so every lane sees every family."""
+    """With their weights. Each fills whole registers, at least one, so every lane sees every family."""
     listed: Callable[[Draw, bool], Cases] = crossed_landmarks
     """Whole registers of cases that are always tried; the flag asks for the longer list."""
     fillers: tuple[Family, ...] = (ordinary, moderate, random_patterns)

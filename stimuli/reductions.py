@@ -78,7 +78,7 @@ def tiny(draw: Draw) -> Cases:
 def signed_zeros(draw: Draw) -> Cases:
     """Zeros of one sign with up to two of the other."""
     negative = _few(draw, 0, 2) ^ draw.per_row.chance(0.5)
-    return (np.where(negative, *draw.signature.floating.encode([-0.0, 0.0])),)
+    return (draw.signature.floating.encode(np.where(negative, -0.0, 0.0)),)
 
 
 def few_nans(draw: Draw) -> Cases:

@@ -7,9 +7,9 @@ import numpy as np
 from regulp.formats import Values
 from regulp.stimuli.codes import Integers, exponent_of, highest_binade, lowest_binade, power, precision
 from regulp.stimuli.draws import Draw
-from regulp.stimuli.recipes import Recipe, random_patterns
+from regulp.stimuli.recipes import Recipe, one_special, random_patterns
 from regulp.stimuli.shapes import Cases
-from regulp.stimuli.unary import every_binade, positive_subnormals
+from regulp.stimuli.unary import every_binade, negatives, positive_subnormals
 
 _LARGEST_MISS = 1 << 13
 
@@ -31,7 +31,7 @@ def nearly_square(bits: int) -> Values:
     squares = candidates * candidates - misses[:, None]
     last_place = 1 << np.maximum(exponent_of(squares) + 1 - bits, 0)
     fits = (candidates >> bits == 1) & (squares % last_place == 0) & (squares > 0)
-    return squares[fits].astype(np.float64)
+    return np.asarray(squares[fits], np.float64)
 
 
 def near_midpoints(draw: Draw) -> Cases:
@@ -74,7 +74,9 @@ RECIPE = Recipe(
         near_powers: 1,
         positive_subnormals: 1,
         every_binade: 2,
-        random_patterns: 1,
+        one_special: 1,
+        negatives: 0,
+        random_patterns: 0,
     },
     standard_lanes=1 << 19,
 )

@@ -17,8 +17,8 @@ from regulp.stimuli.recipes import Recipe, constructed, joined
 from regulp.stimuli.shapes import Cases, Signature
 
 _MASKED_LANES = 1 << 15
-_BUDGET_CONSTRUCTED_SHARE = 64
-"""One case in this many of a budget part is constructed, which costs some 50 times a random one."""
+_BUDGET_SLABS = 64
+"""One slab of a budget part is constructed, as such a case costs some 50 times a random one."""
 
 
 def planned_cases(claim: Claim, profile: Profile, seed: int, part: int) -> tuple[Bits, ...]:
@@ -26,7 +26,7 @@ def planned_cases(claim: Claim, profile: Profile, seed: int, part: int) -> tuple
     signature = Signature.of(claim)
     smoke = profile is Profile.SMOKE
     if part:
-        operands = _by_component(signature, (seed, part), _budget)
+        operands = _budget(signature, seed, part)
     elif claim.masked:
         operands = _masked(signature, smoke, seed, claim.mask_group)
     else:
@@ -75,11 +75,24 @@ def _masked_standard(draw: Draw, recipe: Recipe) -> Cases:
     return constructed(draw, recipe.families, _MASKED_LANES // draw.signature.lanes)
 
 
-def _budget(draw: Draw, recipe: Recipe) -> Cases:
-    registers = BUDGET_PART_LANES // draw.signature.lanes
-    directed = registers // _BUDGET_CONSTRUCTED_SHARE
-    random = constructed(draw, dict.fromkeys(recipe.fillers, 1), registers - directed)
-    return joined([constructed(draw, recipe.families, directed), random])
+def _budget(signature: Signature, seed: int, part: int) -> Cases:
+    registers = BUDGET_PART_LANES // signature.lanes
+
+    def build(draw: Draw, recipe: Recipe) -> Cases:
+        slab = draw.registers(registers // _BUDGET_SLABS)
+        directed = constructed(draw, recipe.families, registers // _BUDGET_SLABS)
+        operands = tuple(np.empty((_BUDGET_SLABS, *slab.shape), codes.dtype) for codes in directed)
+        for operand, codes in zip(operands, directed, strict=True):
+            operand[0] = codes.reshape(slab.shape)
+        # Slab by slab, so that the work stays in the processor's cache.
+        for index in range(1, _BUDGET_SLABS):
+            for operand, codes in zip(
+                operands, recipe.fillers[index % len(recipe.fillers)](slab), strict=True
+            ):
+                operand[index] = codes
+        return tuple(operand.reshape(-1) for operand in operands)
+
+    return _by_component(signature, (seed, part), build)
 
 
 def _masked(signature: Signature, smoke: bool, seed: int, group: int) -> Cases:

@@ -25,7 +25,7 @@ from regulp.stimuli.hardest import hardest_floats
 from regulp.stimuli.landmarks import with_landmarks
 from regulp.stimuli.recipes import Family, Recipe, moderate, one_special, ordinary, random_patterns
 from regulp.stimuli.shapes import Cases
-from regulp.stimuli.unary import any_subnormals, every_binade, positive_subnormals
+from regulp.stimuli.unary import any_subnormals, every_binade, negatives, positive_subnormals
 
 _LN2 = 0.6931471805599453
 _LOG2_OF_BASE = {Operation.LN: 1 / _LN2, Operation.LOG2: 1.0, Operation.LOG10: 3.321928094887362}
@@ -172,7 +172,8 @@ _ARGUMENTS: dict[Arguments, int] = {
     near_thresholds: 1,
 }
 EXP = Recipe(
-    {_direct(each): weight for each, weight in _ARGUMENTS.items()} | {any_subnormals: 0, random_patterns: 2},
+    {_direct(each): weight for each, weight in _ARGUMENTS.items()}
+    | {any_subnormals: 0, one_special: 1, random_patterns: 1},
     _exp_landmarks,
     standard_lanes=1 << 19,
 )
@@ -188,7 +189,9 @@ LOGARITHMS = Recipe(
         near_one: 2,
         table_boundaries: 2,
         positive_subnormals: 2,
-        random_patterns: 1,
+        one_special: 1,
+        negatives: 0,
+        random_patterns: 0,
     },
     _log_landmarks,
     standard_lanes=1 << 19,

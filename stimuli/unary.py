@@ -3,7 +3,7 @@
 import numpy as np
 
 from regulp.stimuli.draws import Draw
-from regulp.stimuli.recipes import Recipe, random_patterns
+from regulp.stimuli.recipes import Recipe, one_special, random_patterns
 from regulp.stimuli.shapes import Cases
 
 
@@ -18,6 +18,10 @@ def positive_subnormals(draw: Draw) -> Cases:
     return (draw.codes(draw.among(np.abs(draw.subnormals()), draw.spread(0, source.smallest_normal))),)
 
 
+def negatives(draw: Draw) -> Cases:
+    return (draw.patterns() | draw.signature.floating.sign_bit,)
+
+
 def any_subnormals(draw: Draw) -> Cases:
     return (draw.codes(draw.subnormals()),)
 
@@ -27,4 +31,6 @@ def any_nans(draw: Draw) -> Cases:
     return (draw.patterns() | source.encode(np.inf),)
 
 
-SIGN_CHANGES = Recipe({random_patterns: 8, any_subnormals: 1, any_nans: 1}, standard_lanes=1 << 16)
+SIGN_CHANGES = Recipe(
+    {random_patterns: 8, one_special: 1, any_subnormals: 1, any_nans: 1}, standard_lanes=1 << 16
+)
