@@ -3,11 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
+from regulp.formats import Bits
 from regulp.harness.grading import Grades, ideal_code
 from regulp.harness.rules import ERROR_UNITS, NO_DISTANCE
 from regulp.oracles.answers import Answer
 from regulp.reports.record import Case, Kind, Shown, Suite
 from regulp.spec import Claim, Field, Reading, Role
+
+ROUTE_REGISTERS = 16
+"""Enough for one input to take every route that a device has to an instruction."""
 
 Codes = list[list[int]]
 """One case's operands or results: the bit patterns of each."""
@@ -59,6 +65,14 @@ def outcome_at(
         for field, right in zip(claim.results, answer.fields, strict=True)
     ]
     return want, int(grades.steps[index]), float(grades.errors[index]) / ERROR_UNITS
+
+
+def in_every_lane(claim: Claim, cases: Sequence[Codes], registers_each: int = 1) -> tuple[Bits, ...]:
+    copies = claim.cases_per_register * registers_each
+    return tuple(
+        np.array(codes, field.format.storage).repeat(copies, axis=0).reshape(field.shape(len(cases) * copies))
+        for field, codes in zip(claim.operands, zip(*cases, strict=True), strict=True)
+    )
 
 
 def show(fields: Sequence[Field], codes: Codes) -> list[Shown]:

@@ -27,7 +27,7 @@ Locate = Callable[[int], Mapping[str, str]]
 
 BLOCK_LANES = 1 << 15
 """Judged at a time: the oracle's arrays then stay in the second-level cache."""
-_AUDIT_GAP_LIMIT = 1 << 23
+_AUDIT_GAP_LIMIT = 1 << 26
 
 # Freeing one large block makes glibc keep smaller ones, instead of faulting in fresh pages for each array.
 np.empty(30 << 20, np.uint8)
@@ -64,9 +64,7 @@ class Judgement:
         self._digests = Digests()
         self._watch = SubnormalWatch(claim) if observe else None
         self._audit_gaps = random.Random(f"{seed} {claim.id}")
-        self._next_audit = self._judged = self._left_out = self._searched = self._escalated = (
-            self._audited
-        ) = 0
+        self._next_audit = self.judged = self._left_out = self._searched = self._escalated = self._audited = 0
 
     @property
     def closest(self) -> Scorer:
@@ -100,7 +98,7 @@ class Judgement:
                 [codes[rows] for codes in operands],
                 [codes[rows] for codes in results],
                 bins if isinstance(bins, int) else bins[rows],
-                self._judged,
+                self.judged,
                 lambda index, start=start: call.whereabouts(start + index),  # type: ignore[misc]
             )
             self._add_block(call, block, start)
@@ -111,7 +109,7 @@ class Judgement:
     def evidence(self, part: int, *, diagnose: bool = True) -> Evidence:
         return Evidence(
             parts=[part],
-            checked=self._judged - self._left_out,
+            checked=self.judged - self._left_out,
             left_out=self._left_out,
             searched=self._searched,
             escalated=self._escalated,
@@ -141,8 +139,8 @@ class Judgement:
     def _due_for_audit(self, cases: int) -> list[int]:
         """Of the next cases. The gaps grow, so that a short run is audited as surely as a long one."""
         due = []
-        while self._next_audit < self._judged + cases:
-            due.append(self._next_audit - self._judged)
+        while self._next_audit < self.judged + cases:
+            due.append(self._next_audit - self.judged)
             gap = min(self._next_audit * min(self.claim.span, 3) + 16, _AUDIT_GAP_LIMIT)
             self._next_audit += 1 + self._audit_gaps.randrange(gap)
         self._audited += len(due)
@@ -176,7 +174,7 @@ class Judgement:
             self._watch.watch(block.operands, block.results, first)
         self._escalated += first.escalated
         self._left_out += 0 if first.left_out is None else int(first.left_out.sum())
-        self._judged += cases
+        self.judged += cases
 
     def _excuse(
         self, scorer: Scorer, block: Block, grades: Grades, groups: Bytes, replayed: Callable[[str], Flags]
@@ -206,7 +204,7 @@ class Judgement:
         is this output in between, and the real error is largest at an end.
         """
         claim, cases = self.claim, len(call.batch)
-        if self._next_audit < self._judged + cases or self._watch:
+        if self._next_audit < self.judged + cases or self._watch:
             return False
         operands, results = [call.batch.operands[0][:: cases - 1]], [call.results[0][:: cases - 1]]
         judged = []
@@ -217,13 +215,13 @@ class Judgement:
                 return False
             judged.append((scorer, answer, grades))
         ends = Block(
-            operands, results, only_bin, self._judged, lambda end: call.whereabouts(end * (cases - 1))
+            operands, results, only_bin, self.judged, lambda end: call.whereabouts(end * (cases - 1))
         )
         for scorer, answer, grades in judged:
             if not scorer.add_passes(ends, grades):
                 scorer.add(ends, answer, grades, grades.faults)
             scorer.counts.histogram[0] += cases - 2
-        self._judged += cases
+        self.judged += cases
         return True
 
 

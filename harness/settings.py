@@ -13,7 +13,7 @@ DEFAULT_TIMEOUT = 600.0
 
 HELP = {
     "select": "Claim ids, whole leading parts of ids, or globs, in any letter case. None means all.",
-    "target": "emulator, ascend, simulator, exec, numpy, torch, fault:NAME, an entry point or module:attribute.",
+    "target": "emulator, ascend, simulator, exec, numpy, torch, fault:NAME, an entry point or module:name.",
     "option": "A setting of the target. May be repeated.",
     "profile": "How many inputs to try. The default is standard, or smoke on the simulator.",
     "seed": "Seeds the sampled inputs.",

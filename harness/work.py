@@ -11,6 +11,10 @@ from regulp.reports.record import Evidence, Suite
 from regulp.spec import Claim, Operation
 from regulp.stimuli.plan import Plan
 
+MESSAGE_LIMIT = 8000
+EXP_AFTER_SUB = ("Sub.float.hw", "Exp.float.hw")
+"""The claims whose instructions an ExpSub is compared with."""
+
 Selection = Mapping[str, list[Suite]]
 """The suites to run, by claim id."""
 
@@ -36,7 +40,8 @@ class Finished(BaseModel, defer_build=True):
     claim: str
     part: int
     suites: list[Suite]
-    identity: dict[str, str]
+    identity: dict[str, str] | None
+    """None where the worker died."""
     evidence: Evidence
     target_seconds: float = 0.0
     judge_seconds: float = 0.0
@@ -52,3 +57,9 @@ def works_of(plans: Iterable[Plan], shard: Shard | None = None) -> list[Work]:
     """Dealt out in turn, so that every shard gets a like share of each long sweep."""
     works = [Work(plan, part) for plan in plans for part in range(plan.parts)]
     return works[shard.index - 1 :: shard.count] if shard else works
+
+
+def shortened(message: str) -> str:
+    half = MESSAGE_LIMIT // 2
+    text = message if len(message) <= MESSAGE_LIMIT else f"{message[:half]}\n[...]\n{message[-half:]}"
+    return text.encode(errors="replace").decode()

@@ -1,5 +1,7 @@
 """What regulp asks of a target. Only `run` is required."""
 
+import hashlib
+import inspect
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -64,8 +66,9 @@ class Target(ABC):
         """After `start`: whatever decides the results (chip, versions, flags, a digest of the build).
 
         It must be the same in every worker. Runs are resumed or merged only where it is equal.
+        The default is a digest of the file that defines the target.
         """
-        return {}
+        return source_identity(type(self))
 
     def locate(self, claim: Claim, case: int) -> Mapping[str, str]:
         """Where a case of the latest `run` was executed, such as its device, core and route."""
@@ -78,3 +81,12 @@ class Target(ABC):
     def checks(self) -> Iterator[Check]:
         """The steps that `regulp doctor` reports before it starts the target and runs a claim."""
         return iter(())
+
+
+def source_identity(definition: object) -> dict[str, str]:
+    module = inspect.getmodule(definition)
+    try:
+        source = inspect.getsource(module) if module else ""
+    except (OSError, TypeError):
+        return {}
+    return {"source": hashlib.sha256(source.encode()).hexdigest()[:16]}

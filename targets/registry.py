@@ -9,7 +9,7 @@ from pathlib import Path
 
 from regulp.formats import Bits
 from regulp.spec import Claim, InputError, suggestion
-from regulp.targets.protocol import SetupError, Target
+from regulp.targets.protocol import SetupError, Target, source_identity
 
 ENTRY_POINT_GROUP = "regulp.targets"
 
@@ -29,6 +29,9 @@ class _FunctionTarget(Target):
 
     def run(self, claim: Claim, operands: Sequence[Bits]) -> Sequence[Bits]:
         return self._function(claim, operands)
+
+    def identity(self) -> Mapping[str, str]:
+        return source_identity(self._function)
 
 
 def create_target(name: str, options: Mapping[str, str] | None = None) -> Target:

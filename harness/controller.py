@@ -1,0 +1,192 @@
+"""The part of the pytest plugin that keeps the record, steers the workers and writes the reports."""
+
+import itertools
+import os
+import signal
+import tempfile
+import threading
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pytest
+
+from regulp.harness.job import Job
+from regulp.harness.ledger import Ledger
+from regulp.harness.progress import Progress
+from regulp.harness.work import Finished, Work, shortened, works_of
+from regulp.reports.record import Evidence, Problem, Record, Suite, Verdict
+from regulp.reports.verdicts import closest_reading
+from regulp.spec import InputError
+
+if TYPE_CHECKING:
+    from regulp.harness.scheduling import PartScheduling
+
+_WORTH_A_WORKER = 200
+"""Sampled claims that take about as long to run as a worker does to start."""
+
+
+class Controller:
+    def __init__(self, job: Job, ledger: Ledger | None, progress: Progress | None = None) -> None:
+        """There is no ledger where tests are only collected, and progress only under `regulp run`."""
+        self.job, self.ledger, self._progress = job, ledger, progress
+        self.record: Record | None = None
+        self._labels = {work.label for work in works_of(job.plans.values())}
+        self._session: pytest.Session | None = None
+        self._scheduler: PartScheduling | None = None
+        self._narrowed = False
+        self._slots: dict[Any, int] = {}
+        self._last_log = ""
+        self._held = ExitStack()
+        self._logs = Path(self._held.enter_context(tempfile.TemporaryDirectory(prefix="regulp-")))
+
+    def choose_workers(self, config: pytest.Config) -> None:
+        option, target = config.option, self.job.target
+        if not hasattr(option, "numprocesses") or option.usepdb or option.tx or self.ledger is None:
+            return
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        most = target.max_workers()
+        if option.numprocesses is None:
+            works = self.ledger.works.values()
+            effort = sum(_WORTH_A_WORKER // 8 if work.plan.is_sweep else 1 for work in works)
+            wanted = (
+                min(most or cores, len(works), most or 1 + effort // _WORTH_A_WORKER) if self._progress else 1
+            )
+            # Only in a worker can a target crash or hang without taking the record with it.
+            option.numprocesses = 0 if wanted == 1 and target.guards_itself else wanted
+        elif most is not None:
+            option.numprocesses = (
+                min(most, option.numprocesses) if isinstance(option.numprocesses, int) else most
+            )
+        if option.maxworkerrestart is None:
+            option.maxworkerrestart = str(len(self.ledger.works))
+
+    def pytest_sessionstart(self, session: pytest.Session) -> None:
+        self._begin(session)
+
+    def pytest_collection(self, session: pytest.Session) -> None:
+        self._begin(session)
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_configure_node(self, node: Any) -> None:
+        assert self.ledger
+        self._slots[node] = slot = next(i for i in itertools.count() if i not in self._slots.values())
+        node.workerinput["regulp"] = self.job.packed() | {
+            "fingerprint": self.job.fingerprint,
+            "stored": [finished.model_dump_json(exclude_defaults=True) for finished in self.ledger.stored],
+            "slot": slot,
+            "crash_log": str(self._logs / f"{slot}.log"),
+        }
+
+    @pytest.hookimpl(optionalhook=True, tryfirst=True)
+    def pytest_xdist_make_scheduler(self, config: pytest.Config, log: Any) -> Any:
+        from regulp.harness.scheduling import PartScheduling
+
+        self._scheduler = PartScheduling(config, log, self._labels.__contains__)
+        return self._scheduler
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_testnodedown(self, node: Any) -> None:
+        self._last_log = ""
+        with suppress(OSError, KeyError):
+            self._last_log = (self._logs / f"{self._slots.pop(node)}.log").read_text(errors="replace")
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_handlecrashitem(self, crashitem: str, report: pytest.TestReport) -> None:
+        from regulp.harness.scheduling import label_of
+
+        if not (self.ledger and (work := self.ledger.works.get(label_of(crashitem)))):
+            return
+        hung = self._last_log.startswith("Timeout")
+        cause = (
+            f"the target gave no answer in {self.job.settings.call_timeout:g} s"
+            if hung
+            else "the worker died"
+        )
+        # The frames below the target's are pytest's.
+        stack = self._last_log.partition("harness/calls.py")[0].rpartition("\n")[0]
+        report.longrepr = message = shortened(f"{cause}\n{stack}".strip())
+        evidence = Evidence(problem=Problem(verdict=Verdict.ERROR, message=message))
+        self._add(
+            Finished(claim=work.claim.id, part=work.part, suites=[], identity=None, evidence=evidence), report
+        )
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        message = report.__dict__.pop("regulp", None)
+        if not (message and self.ledger):
+            return
+        if "selection" in message and not self._narrowed:
+            self._narrowed = True
+            self.ledger.narrow(
+                {name: list(map(Suite, suites)) for name, suites in message["selection"].items()}
+            )
+            if self._progress:
+                self._progress.start(list(self.ledger.works.values()))
+        if "fatal" in message:
+            self._stop(message["fatal"])
+        if "finished" in message:
+            self._add(Finished.model_validate_json(message["finished"]), report, replayed=message["replayed"])
+
+    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        if report.failed:
+            self._stop(f"the suites could not be collected:\n{report.longreprtext}")
+
+    def pytest_internalerror(self, excrepr: object) -> None:
+        self._stop(f"pytest failed:\n{excrepr}")
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_sessionfinish(self, session: pytest.Session, exitstatus: int) -> None:
+        self._held.close()
+        if self._progress:
+            self._progress.stop()
+        if self.ledger is None:
+            return
+        self.record = self.ledger.finish(interrupted=exitstatus == pytest.ExitCode.INTERRUPTED)
+        session.exitstatus = self.record.exit_status or exitstatus
+
+    def pytest_terminal_summary(self, terminalreporter: Any) -> None:
+        if self.record:
+            from regulp.reports.terminal import print_summary
+
+            terminalreporter.section("regulp")
+            terminalreporter.flush()
+            print_summary(self.record, self.job.settings.out)
+
+    def _begin(self, session: pytest.Session) -> None:
+        """At the first chance: a plugin that a conftest brings in late has missed the session's start."""
+        if self._session or self.ledger is None:
+            return
+        self._session = session
+        self.ledger.begin()
+        if threading.current_thread() is threading.main_thread():
+            # CI cancels a job with SIGTERM, and the reports should still be written.
+            before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+            self._held.callback(signal.signal, signal.SIGTERM, before)
+
+    def _add(self, finished: Finished, report: pytest.TestReport, *, replayed: bool = False) -> None:
+        assert self.ledger
+        plan = self.job.plans[finished.claim]
+        before = self.ledger.results[finished.claim]
+        try:
+            result = self.ledger.add(finished, replayed=replayed)
+        except InputError as error:
+            self._stop(str(error))
+            return
+        own = finished.evidence.tallies.get(closest_reading(finished.evidence))
+        if result.verdict is Verdict.FAIL is not before.verdict and own and own.failed == own.known:
+            report.outcome = "failed"
+            report.longrepr = f"{result.id}: each part fits some reading, but no one reading fits them all"
+        over = self.ledger.is_over(result)
+        if over and self._scheduler:
+            self._scheduler.drop([Work(plan, part).label for part in result.planned_parts])
+        if self._progress:
+            self._progress.advance(
+                Work(plan, finished.part), finished, result if over else None, replayed=replayed
+            )
+
+    def _stop(self, problem: str) -> None:
+        if self.ledger and self._session:
+            self.ledger.problem = self.ledger.problem or shortened(problem)
+            stopper = self._session.config.pluginmanager.get_plugin("dsession") or self._session
+            stopper.shouldstop = problem.partition("\n")[0]  # type: ignore[attr-defined]

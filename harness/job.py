@@ -1,0 +1,88 @@
+"""What a run is to do, worked out from its settings in the same way by every process."""
+
+import tempfile
+from collections.abc import Iterable
+from functools import cached_property
+from importlib.metadata import version
+from pathlib import Path
+from typing import Self
+
+from pydantic import BaseModel, ConfigDict
+
+from regulp.harness.deviations import Deviations, load_deviations
+from regulp.harness.settings import DEFAULT_OUT, DEFAULT_TARGET, DEFAULT_TIMEOUT, Shard
+from regulp.harness.work import Work, works_of
+from regulp.spec import InputError, Spec, load_spec
+from regulp.stimuli.plan import DEFAULT_SEED, InputRange, Plan, Profile, inputs_digest
+from regulp.targets import Target
+from regulp.targets.registry import create_target
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    select: list[str] = []
+    target: str = DEFAULT_TARGET
+    options: dict[str, str] = {}
+    profile: Profile | None = None
+    seed: int = DEFAULT_SEED
+    out: Path = DEFAULT_OUT
+    spec: Path | None = None
+    deviations: Path | None = None
+    allow_unsupported: list[str] = []
+    shard: Shard | None = None
+    range: InputRange | None = None
+    resume: bool = False
+    first_failure: bool = False
+    call_timeout: float = DEFAULT_TIMEOUT
+
+
+class Job:
+    """Constructing it checks every setting and file."""
+
+    def __init__(self, settings: Settings) -> None:
+        if settings.seed < 0 or not 0 < settings.call_timeout < 1e9:
+            raise InputError("--seed must not be negative, and --call-timeout must be a positive number")
+        self.settings = settings
+        self.spec: Spec = load_spec(settings.spec)
+        claims = self.spec.select(settings.select)
+        allowed = self.spec.select(settings.allow_unsupported) if settings.allow_unsupported else []
+        self.unsupported_allowed = {claim.id for claim in allowed}
+        self.deviations: Deviations = load_deviations(settings.deviations, self.spec)
+        self.target: Target = create_target(settings.target, settings.options)
+        self.profile = settings.profile or Profile(self.target.default_profile)
+        self.plans = {claim.id: Plan(claim, self.profile, settings.seed, settings.range) for claim in claims}
+
+    def works(self, claim_ids: Iterable[str] | None = None) -> list[Work]:
+        """This shard's share of the work on these claims, or on all that are selected."""
+        chosen = self.plans.keys() if claim_ids is None else set(claim_ids)
+        return works_of((plan for name, plan in self.plans.items() if name in chosen), self.settings.shard)
+
+    @cached_property
+    def fingerprint(self) -> dict[str, str]:
+        """All that decides the evidence, but for the target's own identity."""
+        settings = self.settings
+        return {
+            "regulp version": version("regulp"),
+            "target": settings.target,
+            "spec": self.spec.digest,
+            "deviations file": self.deviations.digest,
+            "profile": self.profile.value,
+            "seed": str(settings.seed),
+            "range": str(settings.range),
+            "input generators": inputs_digest(self.profile, settings.seed, settings.range),
+        }
+
+    def packed(self) -> dict[str, object]:
+        """For a worker, which may be on another machine and lack the user's files."""
+        files = {name: getattr(self.settings, name) for name in ("spec", "deviations")}
+        contents = {name: path.read_bytes() for name, path in files.items() if path}
+        return {"settings": self.settings.model_dump_json(), "files": contents}
+
+    @classmethod
+    def unpacked(cls, settings: str, files: dict[str, bytes]) -> Self:
+        with tempfile.TemporaryDirectory(prefix="regulp-") as folder:
+            copies = {name: Path(folder, f"{name}.yaml") for name in files}
+            for name, path in copies.items():
+                path.write_bytes(files[name])
+            return cls(Settings.model_validate_json(settings).model_copy(update=copies))
