@@ -38,7 +38,7 @@ def unrounded(claim: Claim, values: Sequence[Singles]) -> Reals:
         case Operation.ABS_SUB:
             return np.abs(multiply_add(np.full_like(values[1], -1), values[1], values[0]))
         case Operation.EXP_SUB:
-            return np.exp(values[0] - values[1], dtype=np.float64)
+            return _IN_FLOAT64[Operation.EXP](values[0] - values[1], dtype=np.float64)
         case Operation.MUL_CAST:
             exact = Choice.PRODUCT_EXACT in claim.readings[0]
             return np.multiply(values[0], values[1], dtype=np.float64 if exact else np.float32)

@@ -10,7 +10,7 @@ from regulp.spec.terms import COMPARISONS, REDUCTIONS
 from regulp.targets.emulator.approximations import APPROXIMATED, approximate
 from regulp.targets.emulator.conversions import cast, fit, inputs, narrow
 from regulp.targets.emulator.exact import complex_quotient, unrounded
-from regulp.targets.emulator.reductions import reduce
+from regulp.targets.emulator.reductions import extreme, fill_inactive, tree_sum
 
 # Right for floating operands too: float32 has over twice the digits of half and bfloat16, so its rounding
 # never changes theirs.
@@ -34,18 +34,26 @@ _NATIVE: dict[Operation, Callable[..., Bits]] = {
 }
 
 
+Unit = Callable[[Claim, Sequence[Bits]], Sequence[Bits]]
+"""From operands to results."""
+
+
+def compute(claim: Claim, data: Sequence[Bits]) -> Sequence[Bits]:
+    """The results with every lane active."""
+    if claim.operation is Operation.REDUCE_SUM:
+        return [tree_sum(claim, data[0])]
+    return extreme(claim, data[0]) if claim.operation in REDUCTIONS else [elementwise(claim, data)]
+
+
 @np.errstate(all="ignore")
-def execute(claim: Claim, operands: Sequence[Bits]) -> list[Bits]:
-    data, mask = (operands[:-1], operands[-1]) if claim.masked else (operands, None)
+def execute(claim: Claim, operands: Sequence[Bits], unit: Unit = compute) -> Sequence[Bits]:
+    """Applies the claim's mask, if it has one, around `unit`."""
+    if not claim.masked:
+        return unit(claim, operands)
+    *data, mask = operands
     if claim.operation in REDUCTIONS:
-        return reduce(claim, data[0], mask)
-    result = elementwise(claim, data)
-    return [result if mask is None else zero_inactive(result, mask)]
-
-
-def zero_inactive(result: Bits, mask: Bits) -> Bits:
-    masked: Bits = result * (mask if result.ndim == 1 else mask[:, None])
-    return masked
+        return unit(claim, [fill_inactive(claim, data[0], mask)])
+    return [result * (mask[:, None] if claim.is_complex else mask) for result in unit(claim, data)]
 
 
 def elementwise(claim: Claim, data: Sequence[Bits]) -> Bits:

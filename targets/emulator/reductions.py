@@ -9,12 +9,6 @@ from regulp.targets.emulator.conversions import inputs, narrow
 from regulp.targets.emulator.lanes import MAGNITUDE, Singles, flat
 
 
-def reduce(claim: Claim, lanes: Bits, mask: Bits | None) -> list[Bits]:
-    if mask is not None:
-        lanes = fill_inactive(claim, lanes, mask)
-    return [tree_sum(claim, lanes)] if claim.operation is Operation.REDUCE_SUM else extreme(claim, lanes)
-
-
 def fill_inactive(claim: Claim, lanes: Bits, mask: Bits) -> Bits:
     source = claim.source
     assert isinstance(source, FloatFormat)
