@@ -55,11 +55,13 @@ def check(
 ) -> None:
     """Judge the results that came back for an export, or any file of operands and results."""
     from regulp.harness.deviations import load_deviations
-    from regulp.harness.vectors.checking import check_export, check_file
-    from regulp.reports.store import begin_reports, write_reports
+    from regulp.harness.vectors.checking import export_check, file_check
+    from regulp.reports.store import RENDERINGS, RESULTS, begin_reports, write_reports
     from regulp.reports.terminal import print_summary
 
-    begin_reports(out)
+    # First of all, so that no bad file can leave an earlier PASS standing.
+    for name in (RESULTS, *RENDERINGS):
+        (out / name).unlink(missing_ok=True)
     table = load_spec(spec)
     known = load_deviations(deviations, table)
     allowed = {chosen.id for chosen in table.select(allow_unsupported)} if allow_unsupported else set()
@@ -69,9 +71,10 @@ def check(
         )
         raise InputError(found, source)
     if claim is None:
-        record = check_export(source, table, known, allowed)
+        planned = export_check(source, table, known, allowed)
     else:
-        record = check_file(table.claim(claim), source, table, known)
-    write_reports(record, out)
+        planned = file_check(table.claim(claim), source, table, known)
+    begin_reports(planned.record, out)
+    record = write_reports(planned.completed(), out)
     print_summary(record, out)
     raise Exit(record.exit_status)

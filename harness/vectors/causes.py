@@ -19,10 +19,10 @@ def fields_of(line: bytes) -> list[str]:
 def is_heading(line: bytes, layout: Layout) -> bool:
     """True where the line cannot be a case, not even a damaged one."""
     fields = fields_of(line)
-    if b"\0" in line or not any(map(_is_word, fields)) or _is_number(fields[0]):
+    words, numbers, columns = sum(map(_is_word, fields)), sum(map(_is_number, fields)), len(layout.columns)
+    if b"\0" in line or not words or _is_number(fields[0]) or numbers >= max(columns, 2):
         return False
-    numbers, columns = sum(map(_is_number, fields)), len(layout.columns)
-    return numbers == 0 if len(fields) in (columns, columns + 1) else numbers < max(columns, 2)
+    return len(fields) not in (columns, columns + 1) or numbers == 0 or words > numbers + 1
 
 
 def misordered_header(line: bytes, layout: Layout) -> str | None:
@@ -85,5 +85,5 @@ def _is_number(field: str) -> bool:
     has_digit = any(character.isdigit() for character in field)
     if _UNKNOWN_DIGITS.fullmatch(field):
         return has_digit or len(field) > 3
-    is_damaged = len(re.sub("[0-9a-fA-F]", "", field)) == 1 and len(field) >= (4 if has_digit else 8)
+    is_damaged = len(re.sub("[0-9a-fA-F_]", "", field)) == 1 and len(field) >= (4 if has_digit else 8)
     return is_damaged or bool(_DECIMAL.fullmatch(field) or re.search("'[hH]", field))

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
@@ -11,22 +12,46 @@ from regulp.harness.recording import new_record
 from regulp.harness.vectors.judging import FileJudge, result_files
 from regulp.harness.vectors.manifest import MANIFEST, Entry, read_manifest
 from regulp.reports.record import ClaimResult, Evidence, Problem, Record, Scope, TargetInfo, Verdict
-from regulp.reports.verdicts import concluded, sealed, unstarted
+from regulp.reports.verdicts import concluded, unstarted
 from regulp.spec import Claim, InputError, Spec
 from regulp.stimuli.plan import DEFAULT_SEED
 
 
-def check_file(claim: Claim, path: Path, spec: Spec, deviations: Deviations) -> Record:
+@dataclass(frozen=True)
+class Check:
+    record: Record
+    """With every claim still NOT_RUN."""
+    judge: FileJudge
+    jobs: Sequence[Callable[[], Evidence]]
+    """One for each claim of the record."""
+
+    def completed(self) -> Record:
+        started = time.perf_counter()
+        claims = list(self.record.claims)
+        problem = None
+        try:
+            for index, job in enumerate(self.jobs):
+                claims[index] = concluded(claims[index], _evidence_or_error(job))
+        except KeyboardInterrupt:
+            problem = "the check was interrupted"
+        except OracleDisagreementError as error:
+            problem = str(error)
+        seconds = {"seconds": time.perf_counter() - started, "judge_seconds": self.judge.seconds}
+        timing = self.record.timing.model_copy(update=seconds)
+        return self.record.model_copy(update={"claims": claims, "problem": problem, "timing": timing})
+
+
+def file_check(claim: Claim, path: Path, spec: Spec, deviations: Deviations) -> Check:
     judge = FileJudge(deviations, DEFAULT_SEED)
     scope = Scope(
         profile="file", seed=DEFAULT_SEED, selection=[claim.id], claims_in_spec=len(spec.claims), inputs=""
     )
     target = TargetInfo(name="vector file", options={"file": str(path)})
     record = new_record(target, scope, spec, deviations, [unstarted(claim, [0], 1, complete=False)])
-    return _completed(record, judge, [partial(judge.judge_file, claim, path)])
+    return Check(record, judge, [partial(judge.judge_file, claim, path)])
 
 
-def check_export(folder: Path, spec: Spec, deviations: Deviations, may_be_unsupported: set[str]) -> Record:
+def export_check(folder: Path, spec: Spec, deviations: Deviations, may_be_unsupported: set[str]) -> Check:
     manifest = read_manifest(folder)
     if unknown := [entry.id for entry in manifest.claims if entry.id not in spec.claims]:
         cause = f"{unknown[0]} is not in the spec; give the --spec file that the export was made with"
@@ -55,24 +80,7 @@ def check_export(folder: Path, spec: Spec, deviations: Deviations, may_be_unsupp
         name="result files", options={"folder": str(folder)}, identity={"export": manifest.export}
     )
     record = new_record(target, scope, spec, deviations, [planned(entry) for entry in manifest.claims])
-    return _completed(record, judge, [partial(evidence, entry) for entry in manifest.claims])
-
-
-def _completed(record: Record, judge: FileJudge, jobs: Sequence[Callable[[], Evidence]]) -> Record:
-    """Runs one job for each claim of the record."""
-    started = time.perf_counter()
-    claims = list(record.claims)
-    problem = None
-    try:
-        for index, job in enumerate(jobs):
-            claims[index] = concluded(claims[index], _evidence_or_error(job))
-    except KeyboardInterrupt:
-        problem = "the check was interrupted"
-    except OracleDisagreementError as error:
-        problem = str(error)
-    seconds = {"seconds": time.perf_counter() - started, "judge_seconds": judge.seconds}
-    timing = record.timing.model_copy(update=seconds)
-    return sealed(record.model_copy(update={"claims": claims, "problem": problem, "timing": timing}))
+    return Check(record, judge, [partial(evidence, entry) for entry in manifest.claims])
 
 
 def _evidence_or_error(job: Callable[[], Evidence]) -> Evidence:

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from regulp.formats import Bits, unpack_nibbles
+from regulp.formats import Bits, FloatFormat, unpack_nibbles
 from regulp.harness.vectors import causes, scanning
 from regulp.harness.vectors.aligned import Alignment
 from regulp.harness.vectors.layout import Layout, Words
@@ -64,6 +64,8 @@ class HexReader:
             # The first case is read alone: it may be a header, and it sets the alignment.
             rows = slice(done, cases if self.count else 1)
             done += self._scan(self._words[rows], lines[rows])
+        if done < cases:
+            self._refuse_narrower_format()
         return Cases(self._layout.from_words(self._words[:done]), lines[:done])
 
     def _read_aligned(self, words: Words, lines: NDArray[np.int64]) -> int:
@@ -117,6 +119,13 @@ class HexReader:
         if (line := memory[scanning.PREFIX_LIKE_X]) and (other := memory[scanning.BARE_NUMBER]):
             cause = f"0x may be a prefix or a zero and an X digit, as line {other} has a number without it"
             raise InputError(f"{cause}; for a prefix, write all the number's digits", self.path, line)
+
+    def _refuse_narrower_format(self) -> None:
+        """A file of halves would otherwise read as floats, every one of them subnormal."""
+        first, line = self._layout.fields[0].format, int(self._memory[scanning.PADDED_TO_HALF_WIDTH])
+        if isinstance(first, FloatFormat) and line and not self._memory[scanning.OVER_HALF_WIDTH]:
+            cause = f"the numbers are padded to half the {first.digits} digits of a {first.name}"
+            raise InputError(f"{cause}; if the claim is the right one, write them in full", self.path, line)
 
     def _refill(self) -> bool:
         """Moves the unfinished line to the front and reads behind it. False at the end of the file."""

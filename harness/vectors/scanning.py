@@ -29,7 +29,8 @@ class Fault(IntEnum):
 
 # What `scan` remembers of a file between calls: a count, or the first line on which something was seen.
 LINES, CASES, SHORT_NUMBER, FLAGS, RESULT_LIKE_FLAGS, BARE_NUMBER, PREFIX_LIKE_X = range(7)
-MEMORY_SIZE = 7
+PADDED_TO_HALF_WIDTH, OVER_HALF_WIDTH = 7, 8
+MEMORY_SIZE = 9
 
 _FLAG_DIGITS, _ALL_FLAGS = 2, 0x1F
 
@@ -66,7 +67,7 @@ def scan(
     while row < len(words) and position < stop:
         start = position
         column = word = commas = 0
-        short = bare = prefix_like_x = like_flags = has_empty_field = False
+        short = bare = prefix_like_x = like_flags = has_empty_field = padded_to_half = over_half = False
         while True:
             kind = _kind(text, position)
             if kind < 16:
@@ -81,7 +82,7 @@ def scan(
                     low, high, overflows, digits, position = _long_number(text, digits_start)
                 if _kind(text, position) == _OTHER and not _ends_number(text, position):
                     return Fault.NOT_HEX, row, start, first, column
-                like_flags = digits <= _FLAG_DIGITS and low <= _ALL_FLAGS
+                like_flags = digits <= _FLAG_DIGITS and bool(low <= _ALL_FLAGS)
                 if column < columns:
                     bits = column_bits[np.uint64(column)]
                     full = (bits + 3) >> 2
@@ -92,9 +93,11 @@ def scan(
                     if bits > 64:
                         words[row, word] = high
                         word += 1
-                    if position - first == full and full > 2:
-                        prefix_like_x |= prefixed
-                        bare |= not prefixed
+                    if full > 2:
+                        prefix_like_x |= prefixed and position - first == full
+                        bare |= not prefixed and digits == full
+                        padded_to_half |= 2 * digits == full and _byte(text, digits_start) == _ZERO
+                        over_half |= 2 * digits > full
                 elif column == columns and like_flags:
                     full = _FLAG_DIGITS
                 else:
@@ -144,6 +147,8 @@ def scan(
             _note(memory, RESULT_LIKE_FLAGS, result_like_flags)
             _note(memory, BARE_NUMBER, bare)
             _note(memory, PREFIX_LIKE_X, prefix_like_x)
+            _note(memory, PADDED_TO_HALF_WIDTH, padded_to_half)
+            _note(memory, OVER_HALF_WIDTH, over_half)
     return Fault.NONE, row, start, position, 0
 
 

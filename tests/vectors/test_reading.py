@@ -142,6 +142,7 @@ def test_a_file_as_people_and_tools_write_it_reads_like_a_clean_one(content):
         ("error 40000000 40400000\n" + GOOD, 1, "not a hex number"),
         ("case one: " + GOOD, 1, "not a hex number"),
         (GOOD + "simulation finished\n", 2, "put # before"),
+        ("3C00 3C00 4000\n0001 0001 0002\n", 2, "padded to half the 8 digits of a float"),
         ("a b c\n" + GOOD, 1, "may be a header or a case"),
         ("result,a,b\n" + GOOD, 1, "another order"),
         ("src1 src0 result\n" + GOOD, 1, "another order"),
