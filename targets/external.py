@@ -1,0 +1,115 @@
+"""`--target exec`: any program that speaks the runner protocol, such as a C model or an RTL test bench."""
+
+import hashlib
+import shutil
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+
+from regulp.formats import Bits
+from regulp.spec import Claim, Field, InputError
+from regulp.targets.diagnosis import attempt
+from regulp.targets.options import parse_count, parse_seconds, parse_words
+from regulp.targets.processes import Job
+from regulp.targets.protocol import Check, SetupError, Target, TargetError
+from regulp.targets.runner import FOLDER_VARIABLE, Runner
+
+_BATCH_POWERS = range(12, 25)
+
+
+class External(Target):
+    caveat = "These results come from an external program. They are evidence about it, not about silicon."
+    guards_itself = True
+
+    def __init__(
+        self,
+        command: str,
+        timeout: str = "600",
+        start_timeout: str = "600",
+        workers: str = "1",
+        batch: str = "65536",
+    ) -> None:
+        self._command = parse_words("command", command)
+        if not self._command:
+            raise InputError("--option command is empty")
+        self._workers = parse_count("workers", workers)
+        self.batch_cases = parse_count("batch", batch)
+        if self.batch_cases not in [1 << power for power in _BATCH_POWERS]:
+            raise InputError(f"--option batch takes a power of two from 4096 to 16777216, not {batch}")
+        self._runner = Runner(
+            self._launch, parse_seconds("timeout", timeout), parse_seconds("start-timeout", start_timeout)
+        )
+        self._digest = ""
+
+    def max_workers(self) -> int:
+        return self._workers
+
+    def checks(self) -> Iterator[Check]:
+        yield attempt("program", self._program)
+
+    def start(self, claims: Sequence[Claim], worker: int) -> None:
+        self._digest = self._program_digest()
+        self._runner.start()
+
+    def close(self) -> None:
+        self._runner.close()
+
+    def identity(self) -> Mapping[str, str]:
+        # The command's arguments stay out: they may hold a licence key.
+        return {"model": self._runner.description or "", "program digest": self._digest}
+
+    def run(self, claim: Claim, operands: Sequence[Bits]) -> Sequence[Bits]:
+        count = len(operands[0])
+        cases, result_record = np.empty(count, _record(claim.operands)), _record(claim.results)
+        for field, operand in zip(claim.operands, operands, strict=True):
+            cases[field.name] = operand
+        request = {
+            "action": "run",
+            "claim": claim.id,
+            "cases": count,
+            "operands": _describe(claim.operands),
+            "results": _describe(claim.results),
+        }
+        answer = self._runner.exchange(request, cases.view(np.uint8), count * result_record.itemsize)
+        results = [
+            np.ascontiguousarray(answer.view(result_record)[field.name], field.format.storage)
+            for field in claim.results
+        ]
+        for field, result in zip(claim.results, results, strict=True):
+            if field.format.bits < 8 and result.max() >> field.format.bits:
+                raise TargetError(
+                    f"the runner wrote 0x{result.max():02X} as a {field.format.bits}-bit result"
+                )
+        return results
+
+    def _program(self) -> str:
+        if found := shutil.which(self._command[0]):
+            return found
+        raise SetupError(
+            f"{self._command[0]} is not an executable file or on PATH; write ./NAME for one in this folder"
+        )
+
+    def _program_digest(self) -> str:
+        """Of the program and the script that it interprets, so that a rebuilt model is another target."""
+        script = next((word for word in self._command[1:] if not word.startswith("-")), "")
+        digest = hashlib.sha256()
+        for path in (Path(self._program()), Path(script)):
+            with suppress(OSError):
+                if path.is_file():
+                    with path.open("rb") as file:
+                        digest.update(hashlib.file_digest(file, "sha256").digest())
+        return digest.hexdigest()[:16]
+
+    def _launch(self, job: Job) -> None:
+        command = [word.replace("{dir}", str(job.folder)) for word in self._command]
+        job.start(command, {FOLDER_VARIABLE: str(job.folder)})
+
+
+def _record(fields: Sequence[Field]) -> np.dtype[np.void]:
+    return np.dtype([(f.name, f.format.storage.newbyteorder("<"), f.shape(0)[1:]) for f in fields])
+
+
+def _describe(fields: Sequence[Field]) -> str:
+    return " ".join(f"{f.name}:{f.format.name}:{f.format.storage.itemsize}x{f.width}" for f in fields)

@@ -1,0 +1,155 @@
+"""regulp's side of the runner protocol (docs/runner-protocol.md): one long-lived program, asked by file."""
+
+import time
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from functools import partial
+
+import numpy as np
+from numpy.typing import NDArray
+
+from regulp.targets.processes import Job, describe_exit, pause
+from regulp.targets.protocol import SetupError, TargetError, UnsupportedError
+
+PROTOCOL_VERSION = 1
+FOLDER_VARIABLE = "REGULP_RUNNER_DIR"
+
+_MOST_FAILED_STARTS = 3
+_REPLY_BYTES = 1 << 14
+_STOP_SECONDS = 5
+
+Bytes = NDArray[np.uint8]
+Request = Mapping[str, object]
+Exchange = Callable[[Request, Bytes, int], Bytes]
+
+
+class Runner:
+    """After a crash, a hang or an error the program is ended, and the next request starts it again."""
+
+    def __init__(
+        self,
+        launch: Callable[[Job], None],
+        timeout: float,
+        start_timeout: float,
+        prove: Callable[[Exchange], None] | None = None,
+    ) -> None:
+        """`launch` starts the program in a new job. `prove` runs after each start, and may make requests."""
+        self.description: str | None = None
+        """The program's answer to `hello`."""
+        self._launch = launch
+        self._timeout = timeout
+        self._start_timeout = start_timeout
+        self._prove = prove
+        self._job: Job | None = None
+        self._number = 0
+        self._failed_starts: list[str] = []
+
+    def start(self) -> None:
+        try:
+            self._ready()
+        except TargetError as error:
+            raise SetupError(str(error)) from None
+
+    def exchange(self, request: Request, data: Bytes, answer_bytes: int) -> Bytes:
+        """The `answer_bytes` bytes that the program makes of `data`."""
+        return self._exchange(self._ready(), request, data, answer_bytes)
+
+    def _exchange(self, job: Job, request: Request, data: Bytes, answer_bytes: int) -> Bytes:
+        sent, answer = (job.folder / f"{self._number}.{suffix}" for suffix in ("in", "out"))
+        try:
+            data.tofile(sent)
+            self._ask(job, request, self._timeout)
+            size = answer.stat().st_size if answer.exists() else 0
+            if size != answer_bytes:
+                raise TargetError(f"the runner wrote {size} bytes of results, not {answer_bytes}{job.logs()}")
+            return np.fromfile(answer, np.uint8)
+        except UnsupportedError:
+            raise
+        except BaseException:
+            self.abandon()
+            raise
+        finally:
+            sent.unlink(missing_ok=True)
+            answer.unlink(missing_ok=True)
+
+    def logs(self) -> str:
+        return self._job.logs() if self._job else ""
+
+    def abandon(self) -> None:
+        if self._job:
+            self._job.end()
+            self._job = None
+
+    def close(self) -> None:
+        try:
+            if self._job:
+                with suppress(OSError):
+                    self._post(self._job, {"action": "stop"})
+                    self._job.wait(_STOP_SECONDS)
+        finally:
+            self.abandon()
+
+    def _ready(self) -> Job:
+        if self._job and self._job.wait(0) is None:
+            return self._job
+        self.abandon()
+        if len(self._failed_starts) >= _MOST_FAILED_STARTS:
+            raise TargetError(f"gave up after {_MOST_FAILED_STARTS} failed starts: {self._failed_starts[-1]}")
+        job = self._job = Job()
+        self._number = 0
+        try:
+            self._greet(job)
+        except (TargetError, UnsupportedError, OSError) as error:
+            self.abandon()
+            self._failed_starts.append(str(error))
+            raise TargetError(f"the runner did not start: {error}") from None
+        except BaseException:
+            self.abandon()
+            raise
+        self._failed_starts.clear()
+        return job
+
+    def _greet(self, job: Job) -> None:
+        self._launch(job)
+        description = self._ask(job, {"action": "hello", "version": PROTOCOL_VERSION}, self._start_timeout)
+        if self.description not in (None, description):
+            raise TargetError(f"it was {self.description!r} and is now {description!r}")
+        self.description = description
+        if self._prove:
+            self._prove(partial(self._exchange, job))
+
+    def _post(self, job: Job, request: Request) -> None:
+        draft = job.folder / "draft"
+        draft.write_text("".join(f"{key} {value}\n" for key, value in request.items()), encoding="utf-8")
+        draft.replace(job.folder / f"{self._number}.request")
+        self._number += 1
+
+    def _ask(self, job: Job, request: Request, timeout: float) -> str:
+        """The text after `ok`."""
+        reply = job.folder / f"{self._number}.done"
+        self._post(job, request)
+        asked = time.monotonic()
+        while True:
+            # Looked at first, so that a program that answers and then dies has still answered.
+            status = job.wait(0)
+            with suppress(FileNotFoundError), reply.open("rb") as file:
+                line = file.readline(_REPLY_BYTES)
+                if line.endswith(b"\n") or len(line) == _REPLY_BYTES:
+                    break
+            trouble = f"gave no answer in {timeout:g} s" if status is None else describe_exit(status)
+            if status is not None or time.monotonic() - asked > timeout:
+                unfinished = f"; {reply.name} lacks its line end" if reply.exists() else ""
+                raise TargetError(f"the runner {trouble}{unfinished}{job.logs()}")
+            pause(asked)
+        reply.unlink()
+        reply.with_suffix(".request").unlink(missing_ok=True)
+        words = line.decode("utf-8-sig", errors="replace").split(maxsplit=1)
+        verdict, text = (word.strip() for word in [*words, "", ""][:2])
+        match verdict.lower().rstrip(":"):
+            case "ok":
+                return text
+            case "unsupported":
+                raise UnsupportedError(text or "the runner gave no reason")
+            case "error":
+                raise TargetError(f"{text or 'the runner reported an error'}{job.logs()}")
+        raise TargetError(f"the runner answered {verdict!r}, not ok, unsupported or error{job.logs()}")
