@@ -9,7 +9,7 @@ from regulp.stimuli.codes import Integers, exponent_of, highest_binade, lowest_b
 from regulp.stimuli.draws import Draw
 from regulp.stimuli.recipes import Recipe, one_special, random_patterns
 from regulp.stimuli.shapes import Cases
-from regulp.stimuli.unary import every_binade, negatives, positive_subnormals
+from regulp.stimuli.unary import around_one, every_binade, negatives, positive_subnormals
 
 _LARGEST_MISS = 1 << 13
 
@@ -53,12 +53,6 @@ def near_powers(draw: Draw) -> Cases:
     return (draw.codes(powers, draw.signs() * (draw.distances(source.fraction_bits // 2) - 1)),)
 
 
-def every_significand(draw: Draw) -> Cases:
-    """Evenly over two binades, which decide the root in all others; half are moved elsewhere."""
-    values = draw.spread(0.5, 2)
-    return (draw.codes(draw.among(values, _rescaled(draw, values))),)
-
-
 def _rescaled(draw: Draw, values: Values) -> Values:
     """Times a power of four, into any normal binade."""
     source = draw.signature.floating
@@ -69,7 +63,7 @@ def _rescaled(draw: Draw, values: Values) -> Values:
 RECIPE = Recipe(
     {
         near_midpoints: 3,
-        every_significand: 6,
+        around_one: 6,
         exact_squares: 2,
         near_powers: 1,
         positive_subnormals: 1,

@@ -25,7 +25,7 @@ from regulp.stimuli.hardest import hardest_floats
 from regulp.stimuli.landmarks import with_landmarks
 from regulp.stimuli.recipes import Family, Recipe, moderate, one_special, ordinary, random_patterns
 from regulp.stimuli.shapes import Cases
-from regulp.stimuli.unary import any_subnormals, every_binade, negatives, positive_subnormals
+from regulp.stimuli.unary import any_subnormals, around_one, every_binade, negatives, positive_subnormals
 
 _LN2 = 0.6931471805599453
 _LOG2_OF_BASE = {Operation.LN: 1 / _LN2, Operation.LOG2: 1.0, Operation.LOG10: 3.321928094887362}
@@ -104,12 +104,6 @@ def _as_difference(arguments: Arguments) -> Family:
 def near_one(draw: Draw) -> Cases:
     """At every distance from 1, where a logarithm cancels."""
     return (draw.codes(1.0, draw.signs() * draw.distances(draw.signature.floating.fraction_bits)),)
-
-
-def around_one(draw: Draw) -> Cases:
-    """Evenly over the codes from 1/2 to 2, where no multiple of ln 2 hides a table entry's error."""
-    source = draw.signature.floating
-    return (draw.spread(*source.encode([0.5, 2]).tolist()).astype(source.storage),)
 
 
 def table_boundaries(draw: Draw) -> Cases:

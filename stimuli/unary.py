@@ -13,6 +13,12 @@ def every_binade(draw: Draw) -> Cases:
     return (draw.spread(1, source.largest_code).astype(source.storage),)
 
 
+def around_one(draw: Draw) -> Cases:
+    """Evenly over the codes from 1/2 to 2, where no scaling hides the error of a lookup table's entry."""
+    source = draw.signature.floating
+    return (draw.spread(*source.encode([0.5, 2]).tolist()).astype(source.storage),)
+
+
 def positive_subnormals(draw: Draw) -> Cases:
     source = draw.signature.floating
     return (draw.codes(draw.among(np.abs(draw.subnormals()), draw.spread(0, source.smallest_normal))),)
