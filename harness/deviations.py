@@ -29,14 +29,14 @@ class Deviation(Section):
     claims: OneOrMore[str] = Constraints(min_length=1, max_length=1000)
     """Ids, whole leading parts of ids, or globs."""
     reason: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=2000)]
-    kinds: OneOrMore[Kind] = []
+    kinds: OneOrMore[Kind] = Constraints(default=[])
     max_steps: int | None = Constraints(default=None, ge=0, lt=2**31 - 2)
     """A NaN in place of a number, or the reverse, is beyond any number of steps."""
     model: str | None = None
     """The fault model whose result the target's must equal."""
-    inputs: dict[str, str] = {}
+    inputs: dict[str, str] = Constraints(default={})
     """For an operand's name, LOW:HIGH or one value: the bit patterns in hex that its elements lie within."""
-    magnitudes: dict[str, str] = {}
+    magnitudes: dict[str, str] = Constraints(default={})
     """The same, with the sign bit of a floating operand cleared."""
 
 

@@ -16,7 +16,7 @@ PREVIOUS = "previous"
 
 @contextmanager
 def claimed(folder: Path) -> Iterator[None]:
-    """Moves old reports to previous/, where a slip of the hand neither loses them nor passes them off as new."""
+    """Moves old reports to previous/, so that a typo neither loses them nor passes them off as new."""
     if folder.exists() and not folder.is_dir():
         raise InputError("is a file, where a folder for the reports is wanted", folder)
     folder.mkdir(parents=True, exist_ok=True)

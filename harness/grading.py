@@ -71,9 +71,9 @@ def same_results(claim: Claim, one: Sequence[Bits], other: Sequence[Bits]) -> Fl
 
 def ideal_code(claim: Claim, reading: Reading, element: Format, want: float) -> int:
     """What a correctly rounding target returns for an oracle's `want`."""
-    if claim.operation is Operation.DUPLICATE:
-        return int(want)
     if isinstance(element, FloatFormat):
+        if claim.operation is Operation.DUPLICATE:
+            return int(want)
         limits = _rules(claim, reading, element)
         if math.isnan(want) and limits.nan_becomes_zero:
             want = 0.0

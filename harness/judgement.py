@@ -79,7 +79,7 @@ class Judgement:
         *,
         planned: bool = True,
     ) -> None:
-        """`in_registers` is false for cases that have no lane, and `planned` for those that a search chose."""
+        """`in_registers` is false for cases with no lane, and `planned` for those that a search chose."""
         claim = self.claim
         call = _Call(batch, results, locate, claim.span if in_registers else None, claim.cases_per_register)
         operands: Sequence[Bits] = batch.operands

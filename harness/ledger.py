@@ -7,7 +7,8 @@ from collections.abc import Mapping
 from regulp.harness.checkpoint import Checkpoint, first_difference
 from regulp.harness.folder import set_aside_checkpoint
 from regulp.harness.job import Job
-from regulp.harness.recording import new_record
+from regulp.harness.recording import extend_reproducers, new_record
+from regulp.harness.settings import DEFAULT_TARGET
 from regulp.harness.work import Finished, Selection, Work, suites_of
 from regulp.reports.combining import combine
 from regulp.reports.record import ClaimResult, Record, Scope, Suite, TargetInfo, Verdict
@@ -83,7 +84,8 @@ class Ledger:
         if finished.identity is not None:
             self._check_identity(finished.identity)
         self._settled.add((finished.claim, finished.part))
-        result = self.results[finished.claim] = concluded(result, combine(result.evidence, finished.evidence))
+        evidence = combine(result.evidence, finished.evidence)
+        result = self.results[finished.claim] = concluded(result, evidence)
         self._record.timing.target_seconds += finished.target_seconds
         self._record.timing.judge_seconds += finished.judge_seconds
         if finished.evidence.parts and not replayed:
@@ -100,7 +102,12 @@ class Ledger:
         problem = self.problem or (_UNFINISHED if interrupted else None)
         if not (problem or self._settled):
             problem = "no test of the suites was run"
-        return write_reports(self._snapshot(problem), self.job.settings.out)
+        settings = self.job.settings
+        words = [] if settings.target == DEFAULT_TARGET else ["--target", settings.target]
+        words += [word for pair in settings.options.items() for word in ("--option", "=".join(pair))]
+        record = self._snapshot(problem)
+        extend_reproducers(record, words + (["--spec", str(settings.spec)] if settings.spec else []))
+        return write_reports(record, settings.out)
 
     def _check_identity(self, identity: Mapping[str, str]) -> None:
         if self._identity is None:

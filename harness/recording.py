@@ -1,4 +1,4 @@
-"""Starts the record of a run, and clears the way for it."""
+"""Starts the record of a run: what was run, how, and with which versions."""
 
 import platform
 import re
@@ -7,6 +7,7 @@ import sys
 from collections.abc import Iterable
 from datetime import UTC, datetime
 from importlib.metadata import version
+from itertools import chain
 from pathlib import Path
 
 from regulp.harness.deviations import Deviations
@@ -34,6 +35,17 @@ def new_record(
         timing=Timing(started=datetime.now(UTC).isoformat(timespec="seconds")),
         claims=claims,
     )
+
+
+def extend_reproducers(record: Record, words: list[str]) -> None:
+    """Adds the options without which `regulp explain` would run another target or claim."""
+    for result in record.claims if words else ():
+        evidence = result.evidence
+        lists = [
+            [*tally.failures, *tally.known_failures, *tally.worst] for tally in evidence.tallies.values()
+        ]
+        for case in filter(None, [evidence.minimal, *chain.from_iterable(lists)]):
+            case.reproducer += " " + command_line(words)
 
 
 def command_line(words: Iterable[str]) -> str:

@@ -74,7 +74,7 @@ class Scorer:
         return [self._leaders[serial][0].operands for serial in self.counts.leading_serials[0] if serial >= 0]
 
     def add_passes(self, block: Block, grades: Grades) -> bool:
-        """Counts a block in which all is well and nothing stands out; false, with nothing counted, otherwise."""
+        """Counts a block in which nothing fails or stands out. Otherwise counts nothing, and is false."""
         failed, total, most, error_bits = counting.summarise(grades.steps, grades.errors, grades.faults)
         error, counts = np.int32(error_bits).view(np.float32), self.counts
         if failed or most > 1 or not isinstance(block.bins, int) or error > counts.leading_scores[0, -1]:

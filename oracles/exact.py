@@ -17,7 +17,7 @@ Real = Any
 """A Python float or int, or a finite non-zero mpmath number."""
 
 EXP_LIMIT = 600.0
-"""Exp's finite arguments are clamped to ±this, far past every format's range, so that steps can be counted."""
+"""Exp's finite arguments are clamped to ±this, far past every format's range, to count steps."""
 
 # Sums and products of up to three floats are exact in 2048 bits, and a quotient or root of them that is not
 # exact lies further than that from every rounding boundary.

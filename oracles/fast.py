@@ -80,7 +80,7 @@ def _escalate(
 
 def _all_lanes(claim: Claim, operands: Sequence[Bits], reading: Reading) -> Answer:
     if claim.operation is Operation.DUPLICATE:
-        return Answer([FieldAnswer(operands[0].astype(np.int64))])
+        return Answer([FieldAnswer(_copied(claim, operands[0]))])
     if claim.operation is Operation.CAST:
         return Answer([cast(claim, operands[0], reading)])
     if isinstance(claim.source, IntFormat):
@@ -90,6 +90,12 @@ def _all_lanes(claim: Claim, operands: Sequence[Bits], reading: Reading) -> Answ
     if claim.is_complex and claim.operation is Operation.DIV:
         return _complex_quotient(claim, operands)
     return Answer([_floating(claim, claim.source, claim.operation, operands, reading)])
+
+
+def _copied(claim: Claim, codes: Bits) -> Bits:
+    """A float is copied as its code, so that no two NaNs are alike."""
+    element = claim.results[0].format
+    return element.decode(codes) if isinstance(element, IntFormat) else codes.astype(np.int64)
 
 
 def _floating(

@@ -64,7 +64,7 @@ def _sum_to_odd(a: float, b: float) -> float:
 
 @inline
 def _exp(x: float) -> float:
-    """x = k ln 2 + r with |r| < 0.3466. Cutting the series after r^11 costs 2^-46.6, and rounding under 8u."""
+    """x = k ln 2 + r with |r| < 0.3466. Ending the series at r^11 costs 2^-46.6, and rounding under 8u."""
     clamped = min(max(x, -EXP_LIMIT), EXP_LIMIT)
     shifted = fma(clamped, _LOG2_E, 1.5 * 2.0**52)
     k = shifted - 1.5 * 2.0**52
@@ -96,7 +96,7 @@ def _log(x: float, log_two: float, log_e: float) -> float:
 
 @inline
 def _nearest(value: float, grid: Grid) -> tuple[float, float]:
-    """The magnitude rounded with ties to even, by adding a number whose last place is the step; and the step."""
+    """The magnitude rounded with ties to even, by adding a number that ends at the step; and the step."""
     step = power_of_two(binade_of(abs(value), grid) - grid.fraction_bits)
     return (abs(value) + step * 2.0**52) - step * 2.0**52, step
 

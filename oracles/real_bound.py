@@ -15,7 +15,7 @@ _BESIDE_ONE = 2.0**-50
 
 
 def attach_reach(claim: Claim, operands: Sequence[Bits], field: FieldAnswer, *, approximated: bool) -> None:
-    """Works out the reach from both ends of the interval that holds the exact value; doubtful if they differ."""
+    """A case is doubtful where the ends of the interval that holds its exact value differ in reach."""
     assert field.exact is not None
     assert field.strict is not None
     bound = claim.real_ulp or 0.0

@@ -71,7 +71,8 @@ def answer(claim: Claim, case: Sequence[Sequence[int]], reading: Reading) -> lis
     if claim.operation in REDUCTIONS:
         return _reduce(claim, values[0], mask, reading)
     if claim.operation is Operation.DUPLICATE:
-        return [Element(code if mask[0] else 0) for code in case[0]]
+        copied = values[0] if isinstance(claim.results[0].format, IntFormat) else case[0]
+        return [Element(copied[0] if mask[0] else 0)]
     if not mask[0]:
         zero = claim.results[0].format.decode(0).item()
         return [Element(zero, zero if isinstance(zero, float) else None)] * claim.results[0].width

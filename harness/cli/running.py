@@ -99,7 +99,8 @@ def selftest(
         if not trial.caught:
             print(f"ESCAPED {trial.model} on {trial.claim}")
     share = caught.total() / len(results)
+    percent = int(share * 10_000) / 100
     print(
-        f"{profile}: caught {caught.total():,} of {len(results):,} ({int(share * 1e4) / 100:g}%) with {len(tried)} fault models"
+        f"{profile}: caught {caught.total():,} of {len(results):,} ({percent:g}%), {len(tried)} fault models"
     )
     raise typer.Exit(int(share < (_SMOKE_SHARE if profile is Profile.SMOKE else 1)))
