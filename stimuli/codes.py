@@ -38,6 +38,11 @@ def power(exponents: ArrayLike) -> Values:
     return np.asarray((np.asarray(exponents, np.int64) + 1023) << 52).view(np.float64)
 
 
+def binade_floor(values: Values) -> Values:
+    """Each non-zero value with its fraction bits cleared."""
+    return np.copysign(power(exponent_of(values)), values)
+
+
 def spacing(format: Format, values: ArrayLike) -> Values:
     """The format's step in the binade of each non-zero value, as if it had no largest one."""
     exponents = exponent_of(values)

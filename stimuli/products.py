@@ -6,6 +6,8 @@ from regulp.formats import Bits, Values
 from regulp.spec import Operation
 from regulp.stimuli.codes import (
     Integers,
+    binade_floor,
+    held,
     highest_binade,
     inverse_modulo,
     lowest_binade,
@@ -17,6 +19,8 @@ from regulp.stimuli.codes import (
 from regulp.stimuli.draws import Draw
 from regulp.stimuli.recipes import Family, Recipe, one_special, ordinary, random_patterns
 from regulp.stimuli.shapes import Cases
+
+_CANDIDATES = 32
 
 
 def tied_products(draw: Draw) -> Cases:
@@ -92,14 +96,26 @@ def carries(draw: Draw) -> Cases:
     reach = highest_binade(result) // 2
     below = draw.choice([0, 1, 1, 2]) * 2.0 ** -(precision(result) + 1)
     targets = draw.signs() * power(draw.integers(-reach, reach)) * (1 - below)
-    return _aimed(draw, targets, draw.second.plain_floats(-3, 3), draw.choice([0, 0, 0, 1, -1]))
+    b = _reaching(draw, 1 - 2.0 ** -(precision(result) + 2), -3, 3)
+    return _aimed(draw, targets, b, draw.choice([0, 0, 0, 1, -1]))
+
+
+def last_ties(draw: Draw) -> Cases:
+    """Products of all ones: the midpoint that carries, which in the top binade is the overflow threshold."""
+    result = draw.signature.result
+    ones, top = (2 << precision(result)) - 1, highest_binade(result)
+    b = draw.second.signs() * draw.second.choice(
+        [n for n in range(3, 1 << 11, 2) if ones % n == 0 and n < ones]
+    )
+    ties = draw.scaled(np.array(ones), precision(result) + 1, draw.among(top, draw.integers(0, top)))
+    return _aimed(draw, ties, b.astype(np.float64), draw.nudges())
 
 
 def overflows(draw: Draw) -> Cases:
     result, top = draw.signature.result, highest_binade(draw.signature.result)
     threshold = overflow_threshold(result)
     targets = draw.signs() * draw.choice([result.largest, threshold, threshold, 2.0 ** (top + 1)])
-    return _aimed(draw, targets, _amplifying(draw, 1, top - 2), draw.nudges())
+    return _aimed(draw, targets, _reaching(draw, (result.largest + threshold) / 2, 1, top - 2), draw.nudges())
 
 
 def underflows(draw: Draw) -> Cases:
@@ -121,8 +137,7 @@ def shifted_ties(draw: Draw) -> Cases:
     ties = _subnormal_midpoints(draw)
     if precision(result) < precision(source):
         ties = draw.among(ties, tie_beside(result, draw.floats(result.min_exponent, highest_binade(result))))
-    b = np.ldexp(np.sign(b := _attenuating(draw)), np.frexp(b)[1] - 1)
-    return _aimed(draw, ties, b, draw.lone_bits(precision(source) - 2))
+    return _aimed(draw, ties, binade_floor(_attenuating(draw)), draw.lone_bits(precision(source) - 2))
 
 
 def subnormal_first(draw: Draw) -> Cases:
@@ -149,8 +164,8 @@ def extreme_operands(draw: Draw) -> Cases:
 
 def _subnormal_midpoints(draw: Draw) -> Values:
     result = draw.signature.result
-    bits = result.fraction_bits
-    steps = draw.among(draw.distances(bits) - 1, draw.integers(0, (1 << bits) - 1))
+    last = (1 << result.fraction_bits) - 1
+    steps = draw.among(draw.distances(result.fraction_bits), draw.integers(0, last), draw.choice([0, last]))
     midpoints: Values = draw.signs() * (steps + 0.5) * result.smallest
     return midpoints
 
@@ -160,6 +175,15 @@ def _amplifying(draw: Draw, low: int, high: int) -> Values:
     if draw.signature.operation is Operation.DIV:
         low, high = -high - 1, -low - 1
     return draw.second.plain_floats(low, high)
+
+
+def _reaching(draw: Draw, product: float, low: int, high: int) -> Values:
+    """Like `_amplifying`. A register has one scalar, so take one with which a product comes close."""
+    if not draw.signature.has_scalar:
+        return _amplifying(draw, low, high)
+    candidates = draw.shaped(draw.shape[0], _CANDIDATES).plain_floats(low, high)
+    misses = np.abs(held(draw.signature.floating, product / candidates) * candidates - product)
+    return np.take_along_axis(candidates, misses.argmin(axis=1, keepdims=True), axis=1)
 
 
 def _attenuating(draw: Draw) -> Values:
@@ -201,8 +225,8 @@ _SHARED: dict[Family, int] = {
     extreme_operands: 1,
     random_patterns: 1,
 }
-PRODUCTS = Recipe({tied_products: 4, nearly_tied_products: 8} | _SHARED)
-NARROWED_PRODUCTS = Recipe({tied_products: 4, aimed_at_ties: 8} | _SHARED)
+PRODUCTS = Recipe({tied_products: 4, nearly_tied_products: 8, last_ties: 0} | _SHARED)
+NARROWED_PRODUCTS = Recipe({tied_products: 4, aimed_at_ties: 8, last_ties: 0} | _SHARED)
 QUOTIENTS = Recipe(
     {nearly_tied_quotients: 10, exact_quotients: 3, nearly_exact_quotients: 2} | _SHARED,
     standard_lanes=1 << 19,

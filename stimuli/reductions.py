@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from regulp.formats import Bits
 from regulp.spec import Operation
 from regulp.stimuli import sums
-from regulp.stimuli.codes import Integers, highest_binade, negated, power, precision
+from regulp.stimuli.codes import Integers, both_signs, highest_binade, negated, power, precision, spacing
 from regulp.stimuli.draws import Draw
 from regulp.stimuli.landmarks import nans, packed, specials
 from regulp.stimuli.recipes import Family, Recipe, joined, moderate, ordinary
@@ -46,16 +46,36 @@ def cancelling(draw: Draw) -> Cases:
 
 
 def _at_one_node(family: Family) -> Family:
-    """The two terms of a hard addition in any two lanes, among zeros."""
+    """The terms of a hard addition, which meet at any node."""
+    return lambda draw: (
+        _among_zeros(draw, *family(replace(draw.per_row, signature=replace(draw.signature, arity=2)))),
+    )
 
-    def spread_out(draw: Draw) -> Cases:
-        a, b = family(replace(draw.per_row, signature=replace(draw.signature, arity=2)))
-        first = draw.per_row.integers(0, draw.shape[1] - 1)
-        second = first ^ draw.per_row.distances(draw.shape[1].bit_length() - 1)
-        lane = np.arange(draw.shape[1])
-        return ((lane == first) * a | (lane == second) * b,)
 
-    return spread_out
+def _among_zeros(draw: Draw, a: Bits, b: Bits) -> Bits:
+    span = draw.signature.span
+    first = draw.per_row.integers(0, span - 1)
+    second = first ^ draw.per_row.distances(span.bit_length() - 1)
+    codes: Bits = (np.arange(span) == first) * a | (np.arange(span) == second) * b
+    return codes
+
+
+def _deciding_pairs(draw: Draw) -> Bits:
+    """One addition for each way in which a node can round, as few cases fit in the smoke profile."""
+    source = draw.signature.floating
+    step, top_step = float(spacing(source, 1.0)), float(spacing(source, source.largest))
+    pairs = [
+        (1, step / 2),  # A tie that rounds down,
+        (2 - step, step / 2),  # and one that rounds up and carries.
+        (1, step / 2 * (1 + step)),  # A lone sticky bit above a tie,
+        (1 + step, step / 2 * (1 - step / 2)),  # and below one.
+        (1, -step / 4 * (1 + step)),  # A borrow that halves the step.
+        (source.largest, top_step / 4),
+        (source.largest, top_step / 2),
+        (source.smallest_normal + source.smallest, -source.smallest_normal),
+    ]
+    terms = source.encode(both_signs(pairs)).reshape(-1, 2)
+    return _among_zeros(draw.shaped(len(terms), 1), terms[:, :1], terms[:, 1:])
 
 
 def overflowing_nodes(draw: Draw) -> Cases:
@@ -134,7 +154,7 @@ def _uniform(draw: Draw) -> Cases:
 
 
 def _sum_landmarks(draw: Draw, thorough: bool) -> Cases:
-    return joined([_uniform(draw), packed(draw, order_probes(draw))])
+    return joined([_uniform(draw), packed(draw, np.concatenate([_deciding_pairs(draw), order_probes(draw)]))])
 
 
 def _extreme_landmarks(draw: Draw, thorough: bool) -> Cases:

@@ -5,13 +5,15 @@ import numpy as np
 from regulp.formats import Bits, Values
 from regulp.spec import Operation
 from regulp.stimuli.codes import (
+    binade_floor,
     exponent_of,
+    held,
     highest_binade,
     lowest_binade,
     negated,
-    overflow_threshold,
     power,
     precision,
+    spacing,
     tie_beside,
 )
 from regulp.stimuli.draws import Draw
@@ -57,11 +59,22 @@ def carries(draw: Draw) -> Cases:
     return _terms(draw, draw.codes(draw.among(edge, last_tie, last_tie) - b, draw.nudges()), b)
 
 
+def borrows(draw: Draw) -> Cases:
+    """A power of two less a term below its guard bit: the result's step halves, so the term still counts."""
+    bits = precision(draw.signature.floating)
+    b = binade_floor(_roomy(draw))
+    binade = exponent_of(b) - bits - draw.choice([0, 1, 1, 2])
+    return _terms(draw, draw.codes(-np.sign(b) * power(binade), draw.lone_bits(bits - 1)), b)
+
+
 def overflows(draw: Draw) -> Cases:
+    """The second operand is any distance below the largest value, and the first closes the gap."""
     source = draw.signature.floating
-    top = highest_binade(source)
-    b = draw.second.floats(top - 1, top)
-    targets = draw.choice([source.largest, overflow_threshold(source), 2.0 ** (top + 1)])
+    top_step = spacing(source, source.largest)
+    b = held(
+        source, draw.second.signs() * (source.largest - draw.second.distances(precision(source)) * top_step)
+    )
+    targets = source.largest + top_step * draw.choice([0, 0.25, 0.5, 0.5, 1])
     return _terms(draw, draw.codes(np.sign(b) * targets - b, draw.nudges()), b)
 
 
@@ -99,6 +112,7 @@ RECIPE = Recipe(
         close_gaps: 5,
         cancellations: 2,
         carries: 2,
+        borrows: 1,
         overflows: 1,
         underflows: 1,
         subnormal_terms: 1,
