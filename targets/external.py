@@ -13,7 +13,7 @@ from regulp.spec import Claim, Field, InputError
 from regulp.targets.diagnosis import attempt
 from regulp.targets.options import parse_count, parse_seconds, parse_words
 from regulp.targets.processes import Job
-from regulp.targets.protocol import Check, SetupError, Target, TargetError
+from regulp.targets.protocol import Check, SetupError, Target
 from regulp.targets.runner import FOLDER_VARIABLE, Runner
 
 _BATCH_POWERS = range(12, 25)
@@ -73,16 +73,10 @@ class External(Target):
             "results": _describe(claim.results),
         }
         answer = self._runner.exchange(request, cases.view(np.uint8), count * result_record.itemsize)
-        results = [
+        return [
             np.ascontiguousarray(answer.view(result_record)[field.name], field.format.storage)
             for field in claim.results
         ]
-        for field, result in zip(claim.results, results, strict=True):
-            if field.format.bits < 8 and result.max() >> field.format.bits:
-                raise TargetError(
-                    f"the runner wrote 0x{result.max():02X} as a {field.format.bits}-bit result"
-                )
-        return results
 
     def _program(self) -> str:
         if found := shutil.which(self._command[0]):

@@ -133,8 +133,9 @@ class Runner:
             # Looked at first, so that a program that answers and then dies has still answered.
             status = job.wait(0)
             with suppress(FileNotFoundError), reply.open("rb") as file:
-                line = file.readline(_REPLY_BYTES)
-                if line.endswith(b"\n") or len(line) == _REPLY_BYTES:
+                written = file.read(_REPLY_BYTES)
+                line, end, _ = written.decode("utf-8-sig", errors="replace").lstrip().partition("\n")
+                if end or len(written) == _REPLY_BYTES:
                     break
             trouble = f"gave no answer in {timeout:g} s" if status is None else describe_exit(status)
             if status is not None or time.monotonic() - asked > timeout:
@@ -143,7 +144,7 @@ class Runner:
             pause(asked)
         reply.unlink()
         reply.with_suffix(".request").unlink(missing_ok=True)
-        words = line.decode("utf-8-sig", errors="replace").split(maxsplit=1)
+        words = line.split(maxsplit=1)
         verdict, text = (word.strip() for word in [*words, "", ""][:2])
         match verdict.lower().rstrip(":"):
             case "ok":

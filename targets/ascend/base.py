@@ -88,12 +88,11 @@ class KernelTarget(Target):
         }
 
     def run(self, claim: Claim, operands: Sequence[Bits]) -> Sequence[Bits]:
+        kernel = self._kernel(claim)
         registers = len(operands[0]) // claim.cases_per_register
         tiling = images.Tiling.over(registers, len(routes(claim)), self._cores)
         memory = images.pack(claim, operands, tiling)
-        output = self._execute(
-            self._runner.exchange, self._kernel(claim), tiling, memory, images.result_bytes(claim)
-        )
+        output = self._execute(self._runner.exchange, kernel, tiling, memory, images.result_bytes(claim))
         if stray := images.stray_byte(claim, output, tiling):
             register, byte = stray
             place = {**self.locate(claim, register * claim.cases_per_register), "lane": f"byte {byte}"}

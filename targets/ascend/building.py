@@ -5,6 +5,7 @@ kernel alone, so a later run finds it whatever it selects.
 """
 
 import os
+import re
 import tempfile
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -14,12 +15,12 @@ from threading import Event
 from filelock import FileLock, Timeout
 
 from regulp.targets.ascend.kernels import Kernel, digest, source_file
-from regulp.targets.ascend.toolkit import CompileError, Compiler, cann_version
+from regulp.targets.ascend.toolkit import Compiler, cann_version
 from regulp.targets.protocol import TargetError, UnsupportedError
 
 BATCH_KERNELS = 32
 _MOST_COMPILERS = 8
-_TYPE_REFUSED = "not supported"
+_TYPE_REFUSED = re.compile("error: .*data type is not supported.*")
 
 
 class Builder:
@@ -54,7 +55,7 @@ class Builder:
             raise TargetError(f"the kernel did not compile: {self._failures[kernel]}")
         message = self._path([kernel], ".rejected").read_text(encoding="utf-8")
         raise UnsupportedError(
-            f"the precision table lists 8-bit Muls, but the vendor's headers refuse it. {message}"
+            f"the precision table lists 8-bit Muls, but the vendor's headers refuse it ({message})"
         )
 
     def _path(self, kernels: Sequence[Kernel], suffix: str) -> Path:
@@ -88,12 +89,8 @@ class Builder:
                 if len(batch) > 1:
                     self._build_or_halve(batch[: len(batch) // 2])
                     self._build_or_halve(batch[len(batch) // 2 :])
-                elif (
-                    batch[0].rejection_expected
-                    and isinstance(error, CompileError)
-                    and _TYPE_REFUSED in str(error)
-                ):
-                    draft.write_text(str(error), encoding="utf-8")
+                elif batch[0].rejection_expected and (refusal := _TYPE_REFUSED.search(str(error))):
+                    draft.write_text(refusal[0], encoding="utf-8")
                     draft.replace(self._path(batch, ".rejected"))
                 else:
                     self._failures[batch[0]] = error

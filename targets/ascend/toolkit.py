@@ -27,10 +27,6 @@ _VERSION_FILES = ("compiler/version.info", "*/ascend_toolkit_install.info", "sha
 _HEADERS = "asc/*/basic_api/**/*.h"
 
 
-class CompileError(TargetError):
-    """The compiler ran to its end and refused."""
-
-
 def toolkit_home() -> Path:
     for variable in ("ASCEND_HOME_PATH", "ASCEND_TOOLKIT_HOME"):
         if home := os.environ.get(variable):
@@ -100,4 +96,4 @@ def _run(command: Sequence[str], seconds: float, cancelled: Event) -> str:
     # Warnings and include chains can fill pages before the first error.
     first_error = re.search(r"(?m)^.*\berror\b", printed)
     message = printed[first_error.start() if first_error else 0 :][:_MESSAGE_CHARACTERS]
-    raise (CompileError if status > 0 else TargetError)(f"bisheng {describe_exit(status)}:\n{message}")
+    raise TargetError(f"bisheng {describe_exit(status)}:\n{message}")

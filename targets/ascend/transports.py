@@ -83,9 +83,10 @@ class AclTransport:
         self._call("aclrtSetDevice", c_int32(0))
         self._call("aclrtCreateStream", byref(self._stream))
         self._acl.aclrtGetSocName.restype = c_char_p
-        name = self._acl.aclrtGetSocName() or b"unnamed chip"
+        name = self._acl.aclrtGetSocName()
+        chip = _a_950(name.decode(errors="replace")) if name else "not named by the model"
         # Simulated cores take turns, so more of them would only add start-up time.
-        self.facts = {"chip": _a_950(name.decode(errors="replace")), "vector cores": "1"}
+        self.facts = {"chip": chip, "vector cores": "1"}
 
     def run(self, launch: Launch, source: Bytes, poison: Bytes) -> Bytes:
         inputs, outputs = self._upload(source), self._upload(poison)

@@ -1,0 +1,61 @@
+import os
+import shutil
+import sys
+
+import pytest
+from filelock import FileLock
+from standins import install
+
+from regulp.harness.cli import main
+from regulp.targets.ascend import kernels
+
+
+@pytest.fixture(autouse=True)
+def _in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def toolkit(tmp_path_factory):
+    """One install of the stand-ins, with one kernel cache, for all tests and all xdist workers."""
+    base = tmp_path_factory.getbasetemp()
+    home = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "standins"
+    with FileLock(home.with_suffix(".lock")):
+        if not (home / "set_env.sh").exists():
+            install.install(home)
+    return home
+
+
+@pytest.fixture
+def standins(toolkit, monkeypatch):
+    for name, value in {**install.environment(toolkit), "XDG_CACHE_HOME": str(toolkit / "cache")}.items():
+        monkeypatch.setenv(name, value)
+    return toolkit
+
+
+@pytest.fixture
+def edit_template(tmp_path, monkeypatch):
+    """Generates kernels from a copy of the templates with one text replaced."""
+
+    def edit(name, old, new):
+        copy = shutil.copytree(kernels.TEMPLATES, tmp_path / "templates")
+        text = (copy / name).read_text()
+        assert old in text
+        (copy / name).write_text(text.replace(old, new))
+        monkeypatch.setattr(kernels, "TEMPLATES", copy)
+        return copy
+
+    return edit
+
+
+@pytest.fixture
+def regulp(monkeypatch, capsys):
+    """The exit status and output of a command that needs no pytest of its own, run in this process."""
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["regulp", *map(str, arguments)])
+        with pytest.raises(SystemExit) as exited:
+            main()
+        return exited.value.code, "".join(capsys.readouterr())
+
+    return run
