@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +17,7 @@ FOLDER_VARIABLE = "REGULP_RUNNER_DIR"
 
 _MOST_FAILED_STARTS = 3
 _REPLY_BYTES = 1 << 14
+_LINE_SECONDS = 5
 _STOP_SECONDS = 5
 
 Bytes = NDArray[np.uint8]
@@ -128,20 +130,7 @@ class Runner:
         """The text after `ok`."""
         reply = job.folder / f"{self._number}.done"
         self._post(job, request)
-        asked = time.monotonic()
-        while True:
-            # Looked at first, so that a program that answers and then dies has still answered.
-            status = job.wait(0)
-            with suppress(FileNotFoundError), reply.open("rb") as file:
-                written = file.read(_REPLY_BYTES)
-                line, end, _ = written.decode("utf-8-sig", errors="replace").lstrip().partition("\n")
-                if end or len(written) == _REPLY_BYTES:
-                    break
-            trouble = f"gave no answer in {timeout:g} s" if status is None else describe_exit(status)
-            if status is not None or time.monotonic() - asked > timeout:
-                unfinished = f"; {reply.name} lacks its line end" if reply.exists() else ""
-                raise TargetError(f"the runner {trouble}{unfinished}{job.logs()}")
-            pause(asked)
+        line = _await_line(job, reply, timeout)
         reply.unlink()
         reply.with_suffix(".request").unlink(missing_ok=True)
         words = line.split(maxsplit=1)
@@ -154,3 +143,23 @@ class Runner:
             case "error":
                 raise TargetError(f"{text or 'the runner reported an error'}{job.logs()}")
         raise TargetError(f"the runner answered {verdict!r}, not ok, unsupported or error{job.logs()}")
+
+
+def _await_line(job: Job, reply: Path, timeout: float) -> str:
+    asked = last_empty = time.monotonic()
+    while True:
+        # Looked at first, so that a program that answers and then dies has still answered.
+        status, now, written = job.wait(0), time.monotonic(), b""
+        with suppress(FileNotFoundError), reply.open("rb") as file:
+            written = file.read(_REPLY_BYTES)
+        line, end, _ = written.decode("utf-8-sig", errors="replace").lstrip().partition("\n")
+        if end or len(written) == _REPLY_BYTES:
+            return line
+        if not line:
+            last_empty = now
+        elif status is not None or now - last_empty > _LINE_SECONDS:
+            raise TargetError(f"the runner's reply {line!r} lacks its line end{job.logs()}")
+        if status is not None or now - asked > timeout:
+            trouble = f"gave no answer in {timeout:g} s" if status is None else describe_exit(status)
+            raise TargetError(f"the runner {trouble}{job.logs()}")
+        pause(asked)

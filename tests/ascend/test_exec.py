@@ -95,6 +95,7 @@ def test_unsupported_gives_its_reason_and_keeps_the_program():
         ('echo "error no licence" > "$1.done"', "no licence"),
         ('echo fine > "$1.done"', "answered 'fine'"),
         ('printf ok > "$1.done"; exit', "lacks its line end"),
+        ('printf ok > "$1.done"', "lacks its line end"),
         ('echo ok > "$1.done"', "wrote 0 bytes"),
         ('zeros "$1" 7; echo ok > "$1.done"', "wrote 7 bytes"),
         ('zeros "$1" 99999; echo ok > "$1.done"', "wrote 99999 bytes"),
@@ -118,7 +119,8 @@ def test_a_hang_ends_the_whole_group_even_if_it_ignores_sigterm():
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
-def test_nothing_outlives_regulp(number):
+def test_nothing_outlives_regulp(number, tmp_path, monkeypatch):
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
     arguments = [
         "run",
         "Abs.int8.hw",
