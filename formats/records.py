@@ -15,7 +15,7 @@ Bits = NDArray[Any]
 Values = NDArray[np.float64]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class _Encoding:
     name: str
     bits: int
@@ -33,7 +33,7 @@ class _Encoding:
         return f"{code:0{self.digits}X}"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class IntFormat(_Encoding):
     signed: bool
 
@@ -60,7 +60,7 @@ class IntFormat(_Encoding):
         return str(int(self.decode(code)))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class FloatFormat(_Encoding):
     """A floating format. Unless `code_values` is given, its layout is sign, biased exponent, fraction."""
 

@@ -25,8 +25,8 @@ from regulp.stimuli.plan import Batch, lead_codes
 
 Locate = Callable[[int], Mapping[str, str]]
 
-BLOCK_LANES = 1 << 15
-"""Judged at a time: the oracle's arrays then stay in the second-level cache."""
+BLOCK_LANES = 1 << 16
+"""Judged at a time: enough to hide the cost of each call, and few enough to stay in cache."""
 _AUDIT_GAP_LIMIT = 1 << 26
 
 # Freeing one large block makes glibc keep smaller ones, instead of faulting in fresh pages for each array.

@@ -8,12 +8,18 @@ from numpy.typing import NDArray
 
 from regulp.formats import Bits, Values
 from regulp.formats.compiled import Grid, Layout, Tapers, binade_of, fraction_bits_at, power_of_two, value_of
-from regulp.formats.jit import double_bits, inline, kernel
+from regulp.formats.jit import bits_double, double_bits, inline, kernel
 from regulp.oracles.answers import Flags
 
 Steps = NDArray[np.int32]
 Errors = NDArray[np.float32]
 Faults = NDArray[np.uint8]
+Expected = tuple[Values, Values, Flags, Steps]
+"""Each case's want, exact value, whether it must be exact, and its bound in steps."""
+Graded = tuple[Steps, Errors, Faults]
+
+_TILE = 256
+_MAGNITUDE, _EXPONENT = (1 << 63) - 1, 0x7FF << 52
 
 # What is wrong with a result.
 NOTHING, DISTANCE, ZERO_SIGN, SUBNORMAL, NOT_FINITE = range(5)
@@ -60,13 +66,42 @@ def steps_between(one: Values, other: Values, grid: Grid, steps: Steps) -> None:
 
 @kernel
 def grade_floats(
-    codes: Bits,
-    answer: tuple[Values, Values, Flags, Steps],
-    layout: Layout,
-    grid: Grid,
-    tapers: Tapers | None,
-    rules: Rules,
-    grades: tuple[Steps, Errors, Faults],
+    codes: Bits, answer: Expected, layout: Layout, grid: Grid, tapers: Tapers | None, rules: Rules, grades: Graded
+) -> None:
+    """`layout` and `grid` differ only for a format whose codes have been widened to floats."""
+    for start in range(0, len(codes), _TILE):
+        tile = slice(start, start + _TILE)
+        expected = (answer[0][tile], answer[1][tile], answer[2][tile], answer[3][tile])
+        graded = (grades[0][tile], grades[1][tile], grades[2][tile])
+        if layout.fraction_bits != grid.fraction_bits or not _all_plainly_pass(codes[tile], expected, layout, graded):
+            _apply_every_rule(codes[tile], expected, layout, grid, tapers, rules, graded)
+
+
+@inline
+def _all_plainly_pass(codes: Bits, answer: Expected, layout: Layout, grades: Graded) -> bool:
+    """Between normal finite values of one sign, no rule applies but the bound, and codes count the steps."""
+    wants, exacts, stricts, bounds = answer
+    all_steps, errors, faults = grades
+    shift, sign_bit = 52 - layout.fraction_bits, 1 << layout.sign_position
+    bias, lowest = (layout.min_exponent + 1022) << layout.fraction_bits, (1 << layout.fraction_bits) + 1
+    units = power_of_two(layout.fraction_bits) * ERROR_UNITS
+    # Negative as soon as any case is outside any limit.
+    margins = 0
+    for i in range(len(codes)):
+        code, want = np.int64(codes[i]), double_bits(wants[i])
+        size, want_size = code & (sign_bit - 1), ((want & _MAGNITUDE) >> shift) - bias
+        steps = abs(size - want_size)
+        margins |= (want ^ (code << (63 - layout.sign_position))) | ((0 if stricts[i] else bounds[i]) - steps)
+        margins |= (min(size, want_size) - lowest) | (layout.largest_code - 1 - max(size, want_size))
+        per_ulp = bits_double((2046 << 52) - (double_bits(exacts[i]) & _EXPONENT))
+        errors[i] = np.rint(abs(bits_double((size + bias) << shift) - abs(exacts[i])) * per_ulp * units)
+        all_steps[i], faults[i] = steps, NOTHING
+    return margins >= 0
+
+
+@inline
+def _apply_every_rule(
+    codes: Bits, answer: Expected, layout: Layout, grid: Grid, tapers: Tapers | None, rules: Rules, grades: Graded
 ) -> None:
     wants, exacts, stricts, bounds = answer
     all_steps, errors, faults = grades
@@ -84,7 +119,7 @@ def grade_floats(
         # The ceiling stands for all that is above it, and a flushed zero for every subnormal.
         want_rank = _rank(abs(want), grid, tapers)
         nearest = ceiling_rank if (size == rules.ceiling) & (want_rank > ceiling_rank) else want_rank
-        nearest = (nearest - flushed_ranks if nearest > flushed_ranks else 0.0) if is_zero else nearest
+        nearest = (0.0 if nearest <= flushed_ranks else nearest - flushed_ranks) if is_zero else nearest
         steps = abs(_rank(size, grid, tapers) - (nearest if same_sign else -nearest))
 
         unsigned_flush = rules.flush_to_plus_zero & is_zero & (not strict)
@@ -114,7 +149,7 @@ def grade_floats(
 
 @kernel
 def grade_integers(
-    got: NDArray[np.int64], want: NDArray[np.int64], grades: tuple[Steps, Errors, Faults]
+    got: NDArray[np.int64], want: NDArray[np.int64], grades: Graded
 ) -> None:
     all_steps, errors, faults = grades
     for i in range(len(got)):

@@ -223,11 +223,14 @@ def _subtract_in_float(x: Values, y: Values, flush: bool) -> None:
 
 @inline
 def _mark_dictated(function: int, x: Values, addend: Values, exact: Values, strict: Flags) -> None:
-    """Results that must be exact whatever the bound. A zero that comes of cancellation is not one."""
-    cancels = (function == FMA) | ((function >= ADD) & (function <= ABS_SUB))
-    for i in range(len(exact)):
-        zero = (exact[i] == 0) & ((not cancels) | (addend[i] == 0))
-        strict[i] = zero | (not abs(exact[i]) < math.inf) | ((function == EXP) & (x[i] == 0))
+    """Finite results that must be exact whatever the bound. A zero that comes of cancellation is not one."""
+    if function == EXP:
+        for i in range(len(exact)):
+            strict[i] = (exact[i] == 0) | (x[i] == 0)
+    else:
+        witness = addend if function == FMA or ADD <= function <= ABS_SUB else exact
+        for i in range(len(exact)):
+            strict[i] = (exact[i] == 0) & (witness[i] == 0)
 
 
 @kernel
