@@ -8,7 +8,7 @@ from regulp.formats import BFLOAT16, E8M0, FLOAT, FORMATS, HALF, HIFLOAT8, Float
 from regulp.spec.claims import Claim
 from regulp.spec.errors import suggestion
 from regulp.spec.schema import Entry, Saturation, Subnormals
-from regulp.spec.terms import COMPARISONS, INTERFACES, REDUCTIONS, Choice, Operation, Rounding
+from regulp.spec.terms import COMPARISONS, INTERFACES, QUESTIONS, REDUCTIONS, Choice, Operation, Rounding
 
 _COMPLEX = {"complex32": HALF, "complex64": FLOAT}
 _INTEGER_ONLY = {Operation.MAX, Operation.MIN, *COMPARISONS}
@@ -30,6 +30,9 @@ def expand(entry: Entry, table: int) -> Iterator[Claim]:
         raise EntryError("page", "quote the table's cell, or name the page that makes the promise")
     if strays := set(entry.saturating) - set(entry.dtypes):
         raise EntryError("saturating", f"{min(strays)} is not among the dtypes")
+    asked = [{question for question in QUESTIONS if set(question) & set(group)} for group in entry.readings]
+    if len(set().union(*asked)) != len(asked) or any(len(questions) > 1 for questions in asked):
+        raise EntryError("readings", "each inner list answers one question, and no question has two lists")
     for interface, dtype in product(entry.interface, entry.dtypes):
         for index, claim in enumerate(_variants(entry, table, interface, dtype)):
             _check(claim)
@@ -125,6 +128,27 @@ def _check(claim: Claim) -> None:
         and (claim.keeps_nan or not claim.saturating)
     ):
         raise EntryError("saturation", f"{result.name} has no infinity or NaN, so it is 'always'")
+    for choice in claim.readings[0]:
+        if not _is_open(choice, claim):
+            raise EntryError("readings", f"{choice} is no question for {claim.id}")
+
+
+def _is_open(choice: Choice, claim: Claim) -> bool:
+    operation, to_float = claim.operation, isinstance(claim.destination, FloatFormat)
+    is_plain = operation not in {*_CONVERTING, *REDUCTIONS} and not claim.is_complex
+    by_first_answer = {
+        Choice.FLUSH_KEEPS_SIGN: claim.flushes and to_float,
+        Choice.INPUTS_FLUSHED: claim.flushes and is_plain,
+        Choice.PRODUCT_ROUNDED: operation is Operation.MUL_CAST,
+        Choice.TIES_AWAY: operation is Operation.MUL_CAST,
+        Choice.INACTIVE_ADD_ZERO: operation in REDUCTIONS,
+        Choice.NAN_SIGN_FLIPS: operation is Operation.NEG and to_float,
+        Choice.OVERFLOW_WRAPS: operation is Operation.CAST and not to_float,
+        Choice.OVERFLOW_BY_MODE: operation is Operation.CAST and to_float,
+        Choice.EXACT_MOVES_UP: claim.rounding is Rounding.HYBRID,
+        Choice.TOP_GAP_BY_RULE: claim.rounding is Rounding.HYBRID,
+    }
+    return next(by_first_answer[question[0]] for question in QUESTIONS if choice in question)
 
 
 def _is_defined(claim: Claim) -> bool:

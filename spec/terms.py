@@ -82,6 +82,9 @@ class Choice(Word):
     TOP_GAP_OVERFLOWS = "top-gap-overflows"
 
 
+QUESTIONS = tuple(zip(list(Choice)[0::2], list(Choice)[1::2], strict=True))
+"""The two answers to each question."""
+
 Reading = tuple[Choice, ...]
 """One choice for each open question of a claim; empty where it has none."""
 

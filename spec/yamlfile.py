@@ -78,7 +78,8 @@ class YamlFile:
         except yaml.MarkedYAMLError as error:
             line = error.problem_mark.line + 1 if error.problem_mark else None
             cause = " ".join(filter(None, (error.problem, error.context)))
-            raise InputError(f"not valid YAML: {cause}", path, line) from error
+            hint = "; put a glob in quotes" if "an alias" in cause else ""
+            raise InputError(f"not valid YAML: {cause}{hint}", path, line) from error
         except yaml.reader.ReaderError as error:
             line = content.count(b"\n", 0, error.position) + 1
             raise InputError(f"not UTF-8 text: {error.reason}", path, line) from error
