@@ -134,9 +134,11 @@ class Draw:
         return self.integers(1 << bits - 1, (1 << bits) - 1) | 1
 
     def subnormals(self) -> Values:
-        """Of every length equally often."""
+        """Of every length equally often; one in ten is the largest, where a test for subnormals may slip."""
         source = self.signature.floating
-        return self.signs() * self.distances(source.fraction_bits) * source.smallest
+        bits = source.fraction_bits
+        steps = np.where(self.chance(0.1), (1 << bits) - 1, self.distances(bits))
+        return self.signs() * steps * source.smallest
 
     def codes(self, values: ArrayLike, steps: ArrayLike | None = None) -> Bits:
         """The source codes nearest to the values, then moved by `steps`."""

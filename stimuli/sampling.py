@@ -86,9 +86,8 @@ def _budget(signature: Signature, seed: int, part: int) -> Cases:
             operand[0] = codes.reshape(slab.shape)
         # Slab by slab, so that the work stays in the processor's cache.
         for index in range(1, _BUDGET_SLABS):
-            for operand, codes in zip(
-                operands, recipe.fillers[index % len(recipe.fillers)](slab), strict=True
-            ):
+            filler = recipe.fillers[index % len(recipe.fillers)]
+            for operand, codes in zip(operands, filler(slab), strict=True):
                 operand[index] = codes
         return tuple(operand.reshape(-1) for operand in operands)
 
@@ -116,9 +115,13 @@ def _masked(signature: Signature, smoke: bool, seed: int, group: int) -> Cases:
 
 def _under_patterns(draw: Draw, seed: int, registers: int, group: int) -> Cases:
     def build(part: Draw, recipe: Recipe) -> Cases:
-        plain = min(registers, max(registers // 2, masks.LEAST_PATTERNS))
-        blocks = [constructed(part, {recipe.fillers[0]: 1}, plain)]
-        return joined(blocks + [constructed(part, recipe.families, registers - plain)] * (registers > plain))
+        # Ordinary values first: their results differ most surely from an inactive lane's zero.
+        plain = max(registers // 2, masks.LEAST_PATTERNS)
+        blocks = (
+            constructed(part, {recipe.fillers[0]: 1}, plain),
+            constructed(part, recipe.families, registers - plain),
+        )
+        return joined(block for block in blocks if block)
 
     signature = draw.signature
     if signature.source.bits <= 8 and signature.arity == 1:

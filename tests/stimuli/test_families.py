@@ -192,6 +192,31 @@ def test_results_lie_on_both_sides_of_each_end_of_the_subnormal_range(name):
     assert {0, format.smallest, format.smallest_normal - format.smallest, format.smallest_normal} <= sizes
 
 
+@pytest.mark.parametrize("name", SUMS)
+def test_a_term_below_the_guard_bit_still_takes_a_power_of_two_down_a_step(name):
+    claim = SPEC.claim(name)
+    cases = [(sorted(map(abs, case)), EXACT[claim.operation](*case)) for case in operands(name, sums.borrows)]
+    source = claim.source
+    moved = (
+        small < step(source, big) / 2 and abs(rounded(source, total)) < big for (small, big), total in cases
+    )
+    assert share(moved) > 0.2
+
+
+@pytest.mark.parametrize("name", [*PRODUCTS, "MulsCast.float-half.hw"])
+def test_a_product_lies_exactly_on_the_overflow_threshold(name):
+    format, exact = results(name, products.last_ties)
+    largest = Fraction(format.largest)
+    assert largest + step(format, largest) / 2 in map(abs, exact)
+
+
+@pytest.mark.parametrize("name", ["Muls.float.hw", "Muls.half.hw"])
+def test_every_scalar_brings_a_product_between_the_largest_value_and_overflow(name):
+    format, exact = results(name, products.overflows)
+    inside = [abs(value) > format.largest == abs(rounded(format, value)) for value in exact]
+    assert np.reshape(inside, (16, -1)).any(axis=1).all()
+
+
 @pytest.mark.parametrize("name", QUOTIENTS)
 def test_quotients_come_as_close_to_a_midpoint_as_any_can(name):
     format, exact = results(name, products.nearly_tied_quotients)

@@ -234,5 +234,11 @@ def test_cases_do_not_depend_on_order_process_or_vector_instructions():
     assert child.stdout.strip() == fingerprint(one_of_each_kind(CLAIMS))
 
 
+def test_cases_are_the_same_on_this_machine_and_with_these_libraries():
+    """Exports and shards rely on it. Only a change to a generator may change the fingerprint."""
+    names = "Exp.float.hw Log10.float.sw-1ulp Axpy.half.hw Cast.int64-float.rint Reduce.half.sum.masked"
+    assert fingerprint(map(SPEC.claim, names.split())) == "55778364120fbc54"
+
+
 if __name__ == "__main__":
     print(fingerprint(reversed(one_of_each_kind(CLAIMS))))
