@@ -95,7 +95,7 @@ class KernelTarget(Target):
         output = self._execute(self._runner.exchange, kernel, tiling, memory, images.result_bytes(claim))
         if stray := images.stray_byte(claim, output, tiling):
             register, byte = stray
-            place = {**self.locate(claim, register * claim.cases_per_register), "lane": f"byte {byte}"}
+            place = {**self.locate(claim, register * claim.cases_per_register), "byte": str(byte)}
             raise TargetError(
                 f"the destination holds 0x{output[register * images.REGISTER_BYTES + byte]:02X} outside the "
                 f"results, where it should be zero ({'; '.join(map(': '.join, place.items()))})"
@@ -103,12 +103,10 @@ class KernelTarget(Target):
         return images.unpack(claim, output, tiling)
 
     def locate(self, claim: Claim, case: int) -> Mapping[str, str]:
-        register, position = divmod(case, claim.cases_per_register)
-        lane, ways = position * claim.span, routes(claim)
+        register, ways = case // claim.cases_per_register, routes(claim)
         return {
             "device": self._device_name(),
             "core": str(self._tile_cores[register // self._tiling.tile_registers]),
-            "lane": str(lane) if claim.span == 1 else f"{lane}-{lane + claim.span - 1}",
             "route": str(ways[register % len(ways)]),
         }
 

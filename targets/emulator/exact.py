@@ -1,18 +1,20 @@
 """Results before their rounding, as float64 values that round as the exact ones would."""
 
 from collections.abc import Callable, Sequence
+from decimal import Decimal, localcontext
 from fractions import Fraction
 
 import numpy as np
 
-from regulp.formats import Bits
+from regulp.formats import Bits, FloatFormat
 from regulp.formats.jit import bits_double, double_bits, kernel
 from regulp.spec import Choice, Claim, Operation
-from regulp.targets.emulator.conversions import inputs, narrow
+from regulp.targets.emulator.conversions import inputs, narrow, widen
 from regulp.targets.emulator.lanes import Reals, Singles, flat
+from regulp.targets.emulator.rounding import Mode, round_to_float
 
 # A product of two floats is exact in float64. A quotient or root is never so near a float, or the
-# midpoint of two, that float64 would put it on the wrong side. Exp and the logarithms are NumPy's.
+# midpoint of two, that float64 would put it on the wrong side.
 _IN_FLOAT64: dict[Operation, Callable[..., Reals]] = {
     Operation.MUL: np.multiply,
     Operation.DIV: np.divide,
@@ -22,6 +24,14 @@ _IN_FLOAT64: dict[Operation, Callable[..., Reals]] = {
     Operation.LOG2: np.log2,
     Operation.LOG10: np.log10,
 }
+_IN_DECIMAL: dict[Operation, Callable[[Decimal], Decimal]] = {
+    Operation.EXP: Decimal.exp,
+    Operation.LN: Decimal.ln,
+    Operation.LOG2: lambda value: value.ln() / Decimal(2).ln(),
+    Operation.LOG10: Decimal.log10,
+}
+_LIBRARY_STEPS = 8
+"""Above the error of NumPy's float64 exponential and logarithms."""
 _COMPLEX_ERROR = 2.0**-50
 """Above the relative error of two rounded sums of exact products and one division."""
 
@@ -38,11 +48,26 @@ def unrounded(claim: Claim, values: Sequence[Singles]) -> Reals:
         case Operation.ABS_SUB:
             return np.abs(multiply_add(np.full_like(values[1], -1), values[1], values[0]))
         case Operation.EXP_SUB:
-            return _IN_FLOAT64[Operation.EXP](values[0] - values[1], dtype=np.float64)
+            return _elementary(Operation.EXP, values[0] - values[1])
         case Operation.MUL_CAST:
-            exact = Choice.PRODUCT_EXACT in claim.readings[0]
-            return np.multiply(values[0], values[1], dtype=np.float64 if exact else np.float32)
+            if Choice.PRODUCT_EXACT in claim.readings[0]:
+                return _IN_FLOAT64[Operation.MUL](*values, dtype=np.float64)
+            assert isinstance(claim.source, FloatFormat)
+            return widen(round_to_float(values[0] * values[1], claim.source, Mode()), claim.source)
+    if claim.operation in _IN_DECIMAL:
+        return _elementary(claim.operation, values[0])
     return _IN_FLOAT64[claim.operation](*values, dtype=np.float64)
+
+
+def _elementary(operation: Operation, values: Singles) -> Reals:
+    """NumPy's float64 value, worked out again where that is too near the midpoint of two floats."""
+    results = _IN_FLOAT64[operation](values, dtype=np.float64)
+    near_tie = np.abs((results.view(np.int64) & (1 << 29) - 1) - (1 << 28)) <= _LIBRARY_STEPS
+    near_tie &= np.isfinite(results)
+    with localcontext(prec=40):
+        precise = [_IN_DECIMAL[operation](Decimal(value)) for value in values[near_tie].tolist()]
+    results[near_tie] = [_to_odd(Fraction(value)) for value in precise]
+    return results
 
 
 def multiply_add(a: Singles, b: Singles, c: Singles) -> Reals:
@@ -59,12 +84,12 @@ def complex_quotient(claim: Claim, dividend: Bits, divisor: Bits) -> Bits:
     quotient = (terms[0] + terms[1]) / (terms[2] + terms[3])
     low, high = (narrow(quotient * (1 + error), claim) for error in (-_COMPLEX_ERROR, _COMPLEX_ERROR))
     near_tie = low != high
-    quotient[near_tie] = [_odd_quotient(*map(Fraction, four)) for four in terms[:, near_tie].T.tolist()]
+    exact_terms = (map(Fraction, four) for four in terms[:, near_tie].T.tolist())
+    quotient[near_tie] = [_to_odd((p + q) / (r + s)) for p, q, r, s in exact_terms]
     return narrow(quotient, claim)
 
 
-def _odd_quotient(first: Fraction, second: Fraction, third: Fraction, fourth: Fraction) -> float:
-    exact = (first + second) / (third + fourth)
+def _to_odd(exact: Fraction) -> float:
     nearest = np.float64(float(exact))
     if exact == float(nearest) or nearest.view(np.int64) & 1:
         return float(nearest)

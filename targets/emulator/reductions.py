@@ -1,11 +1,13 @@
 """Sums as a tree of adjacent pairs, and extremes with their index."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from regulp.formats import Bits, FloatFormat
 from regulp.formats.jit import kernel
 from regulp.spec import Choice, Claim, Operation
-from regulp.targets.emulator.conversions import inputs, narrow
+from regulp.targets.emulator.conversions import inputs, mode_of, narrow, widen
 from regulp.targets.emulator.lanes import MAGNITUDE, Singles, flat
 
 
@@ -22,13 +24,14 @@ def fill_inactive(claim: Claim, lanes: Bits, mask: Bits) -> Bits:
 
 
 def tree_sum(claim: Claim, lanes: Bits) -> Bits:
-    """Rounds, and saturates where the claim does, at every node."""
-    nodes = lanes
-    while nodes.size > len(lanes):
-        sums = np.empty(nodes.size // 2, np.float32)
-        _add_pairs(flat(inputs(claim, nodes)), sums)
-        nodes = narrow(sums, claim)
-    return nodes
+    """Rounds, and saturates where the claim does, at every node. Only the lanes and the total are flushed."""
+    values, inner = inputs(claim, lanes), replace(mode_of(claim), flushes=False)
+    while True:
+        sums = np.empty(values.size // 2, np.float32)
+        _add_pairs(flat(values), sums)
+        if len(sums) == len(lanes):
+            return narrow(sums, claim)
+        values = widen(narrow(sums, claim, inner), claim.source)
 
 
 def ranks(claim: Claim, values: Singles) -> Bits:

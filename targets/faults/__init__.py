@@ -8,7 +8,7 @@ from regulp.targets.emulator import Emulator
 from regulp.targets.faults import arithmetic, conversions, reductions, rounding, specials, vendor, wiring
 from regulp.targets.faults.model import FaultModel
 
-__all__ = ["CATALOGUE", "FaultModel", "FaultTarget"]
+__all__ = ["CATALOGUE", "FaultModel", "FaultTarget", "model_named"]
 
 CATALOGUE: dict[str, FaultModel] = {
     member.name: member
@@ -18,17 +18,21 @@ CATALOGUE: dict[str, FaultModel] = {
 }
 
 
+def model_named(typed: str) -> FaultModel:
+    name = typed.strip().lower().removeprefix("fault:").replace("_", "-")
+    if name not in CATALOGUE:
+        hint = suggestion(name, CATALOGUE) or f"; choose from {', '.join(CATALOGUE)}"
+        raise InputError(f"no fault model is named {typed[:80]!r}{hint}")
+    return CATALOGUE[name]
+
+
 class FaultTarget(Emulator):
     """The emulator with one fault built in."""
 
     caveat = "A fault model is the emulator with a deliberate fault: it is no evidence about silicon."
 
     def __init__(self, model: str) -> None:
-        name = model.strip().lower().replace("_", "-")
-        if name not in CATALOGUE:
-            hint = suggestion(name, CATALOGUE) or f"; choose from {', '.join(CATALOGUE)}"
-            raise InputError(f"no fault model is named {model[:80]!r}{hint}")
-        self._model = CATALOGUE[name]
+        self._model = model_named(model)
 
     def run(self, claim: Claim, operands: Sequence[Bits]) -> Sequence[Bits]:
         # `vendor` stands for the whole library, so the routines that keep their promise run too.

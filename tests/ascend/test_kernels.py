@@ -120,7 +120,8 @@ def test_a_failure_names_its_device_core_lane_and_route(standins, monkeypatch):
     assert found
     for case in found:
         route = "RegLayout ONE, CTRL[48]=1 [50]=0 [53]=0 [59]=0 [60]=1"
-        assert case.place == {"device": "npu:2", "core": "1", "lane": str(case.lane), "route": route}
+        assert case.place == {"device": "npu:2", "core": "1", "route": route}
+        assert case.lane == case.position % claim.cases_per_register
 
 
 def test_poison_exposes_lanes_that_an_instruction_should_have_zeroed(standins, monkeypatch):

@@ -1,0 +1,39 @@
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from target_cases import in_every_lane
+
+from regulp.targets.emulator import Emulator
+from regulp.targets.faults import CATALOGUE, FaultTarget
+
+PAGE = (Path(__file__).parents[2] / "docs" / "faults.md").read_text(encoding="utf-8")
+
+
+def quoted_by_row(header):
+    rows = PAGE.partition(header)[2].partition("\n\n")[0].splitlines()[2:]
+    assert rows
+    return [re.findall("`(.+?)`", row) for row in rows]
+
+
+@pytest.mark.parametrize(("command", "shown"), re.findall(r"^\$ regulp (.+)\n(.+)", PAGE, re.MULTILINE))
+def test_a_command_prints_what_the_page_shows(command, shown, tmp_path):
+    script = "from regulp.harness.cli import main; main()"
+    arguments = [sys.executable, "-c", script, *shlex.split(command)]
+    run = subprocess.run(arguments, cwd=tmp_path, capture_output=True, text=True)
+    assert run.returncode == int("--target fault:" in command), run.stderr
+    assert shown in " ".join(run.stdout.split())
+
+
+def test_the_models_named_exist():
+    assert {name for row in quoted_by_row("| Kind |") for name in row} <= set(CATALOGUE)
+
+
+@pytest.mark.parametrize(("model", "name", "operands", "wrong", "right"), quoted_by_row("| Model |"))
+def test_the_vendors_routines_give_the_values_shown(model, name, operands, wrong, right):
+    assert in_every_lane(FaultTarget(model), name, operands) == wrong
+    assert in_every_lane(FaultTarget("vendor"), name, operands) == wrong
+    assert in_every_lane(Emulator(), name, operands, ulp=0) == right
