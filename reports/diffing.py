@@ -4,12 +4,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from regulp.reports import summary, wording
-from regulp.reports.bins import bin_runs, describe_run
+from regulp.reports.bins import describe_ranges
 from regulp.reports.record import ClaimResult, Record, Verdict
 from regulp.reports.verdicts import scope_limits
 
 RANGES_PER_CLAIM = 6
-NAMES_IN_LIST = 8
+NAMES_IN_LIST = 4
+_UNREMARKABLE = ("Target", "Profile", "Started", "Time", "Exit status")
+"""Facts of a run that the heading gives, or that always differ."""
 
 
 @dataclass
@@ -70,8 +72,7 @@ def _different_ranges(old: ClaimResult, new: ClaimResult) -> str:
     indexes = {index for index, _ in old.evidence.digests.items() ^ new.evidence.digests.items()}
     if not indexes:
         return ""
-    lead = new.promise.lead_format
-    ranges = wording.listed([describe_run(lead, run) for run in bin_runs(lead, indexes)], RANGES_PER_CLAIM)
+    ranges = wording.listed(describe_ranges(new.promise.lead_format, indexes), RANGES_PER_CLAIM)
     both = f"both {new.verdict}" if old.verdict is new.verdict else f"{old.verdict} -> {new.verdict}"
     return f"{both}; {new.promise.lead_operand} within {ranges}"
 
@@ -115,6 +116,10 @@ def _verdict_is_worse(old: ClaimResult, new: ClaimResult) -> bool:
 def _gained_failures(old: ClaimResult, new: ClaimResult, *, same_inputs: bool) -> str:
     """A gain counts even where other failures went away, or a deviation covers it."""
     was, now = old.tally, new.tally
+    same_outputs = same_inputs and old.evidence.digests == new.evidence.digests
+    if same_outputs and old.evidence.searched != new.evidence.searched:
+        # The search stops at an unexcused failure, so a deviation alone makes it find more.
+        return ""
     kinds = [wording.KIND_WORDS[kind] for kind, n in now.by_kind.items() if n and not was.by_kind.get(kind)]
     if kinds:
         return f"new failures: {', '.join(kinds)}"
@@ -139,7 +144,7 @@ def _lines(before: Record, after: Record, found: Comparison) -> Iterator[str]:
         yield f"{label}: {wording.one_line(run)}. {summary.headline(record).counts}"
     was, now = summary.run_facts(before), summary.run_facts(after)
     for name in was | now:
-        if was.get(name) != now.get(name) and name not in ("Target", "Profile", "Started", "Time"):
+        if was.get(name) != now.get(name) and name not in _UNREMARKABLE:
             yield "  " + wording.one_line(f"{name}: {was.get(name, 'none')} -> {now.get(name, 'none')}", 600)
     sections = {
         "Outputs that differ bit for bit": found.different_bits,
@@ -149,7 +154,8 @@ def _lines(before: Record, after: Record, found: Comparison) -> Iterator[str]:
     for title, changed in sections.items():
         if changed:
             yield f"\n{title}"
-            yield from (f"  {name}: {words}" for name, words in changed.items())
+            by_verdicts = sorted(changed.items(), key=lambda item: item[1].partition(";")[0])
+            yield from (f"  {name}: {words}" for name, words in by_verdicts)
     yield ""
     for reason, names in found.not_comparable.items():
         yield f"Bits are not comparable for {wording.listed(names, NAMES_IN_LIST)}: {reason}."

@@ -1,13 +1,13 @@
 """Drafts a deviations file that covers a run's unexcused failures, and as little else as it can."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import yaml
 
 from regulp.formats import FORMATS
 from regulp.reports.record import ClaimResult, Extent, Kind, Record, Verdict
-from regulp.reports.wording import KIND_WORDS, fault_models, one_line, printable
+from regulp.reports.wording import KIND_WORDS, one_line, printable
 
 FORMAT_VERSION = 1
 _MOST_STEPS = 2**31 - 2
@@ -28,50 +28,64 @@ _Dumper.add_representer(
 
 
 def draft_deviations(record: Record) -> str:
-    """An entry for each kind of failure of each claim; claims with equal conditions share one."""
+    """Claims with equal conditions share an entry."""
     entries: dict[str, tuple[list[str], dict[str, object]]] = {}
     for claim in record.claims:
-        for kind, extent in claim.tally.extents.items():
-            entry = _entry(claim, kind, extent, record)
+        for seen, conditions in _scopes(claim):
+            reason = _Quoted(f"Not yet reviewed; on {one_line(record.target.name, 100)}: {seen}")
+            entry = {"reason": reason, **conditions}
             entries.setdefault(json.dumps(entry), ([], entry))[0].append(claim.id)
     document = {
         "format_version": FORMAT_VERSION,
         "deviations": [{"claims": names, **entry} for names, entry in entries.values()],
     }
-    body = yaml.dump(document, Dumper=_Dumper, sort_keys=False, default_flow_style=None, width=110)
+    body = yaml.dump(document, Dumper=_Dumper, sort_keys=False, default_flow_style=None, width=200)
     comments = "".join(f"# {printable(one_line(line))}\n" for line in _comments(record))
     return comments + body.replace("\n- claims:", "\n\n- claims:")
 
 
 def _comments(record: Record) -> Iterator[str]:
     scope = record.scope
+    failing = [claim for claim in record.claims if claim.verdict is Verdict.FAIL]
     yield f"Drafted from a run of {record.target.name}: profile {scope.profile}, seed {scope.seed}."
     yield "Each entry waives a promise. Review it, and replace its reason with your own."
-    if any(fault_models(claim) for claim in record.claims if claim.verdict is Verdict.FAIL):
-        yield "A model was matched on a sample. A failure that differs from it stays a FAIL."
+    if any(map(_models, failing)):
+        yield "Models were matched on a sample. Where several fit a claim, keep those that a rerun needs."
     if record.deviations:
         yield "That run had a deviations file, which these entries add to: keep its entries too."
-    failing = (claim for claim in record.claims if claim.verdict is Verdict.FAIL)
     if any(len(claim.evidence.parts) < claim.total_parts for claim in failing):
         yield "That run did not finish every failing claim, so a whole one may fail outside these entries."
 
 
-def _entry(claim: ClaimResult, kind: Kind, extent: Extent, record: Record) -> dict[str, object]:
+def _models(claim: ClaimResult) -> dict[str, str]:
+    """None beside known failures: the sample that was diagnosed may hold only those."""
     found = claim.evidence.diagnosis
-    seen = f"matches {fault_models(claim)}" if fault_models(claim) else KIND_WORDS[kind]
-    entry: dict[str, object] = {
-        "reason": f"Not yet reviewed; seen on {one_line(record.target.name, 100)}: {seen}",
-        "kinds": [kind.value],
-    }
-    if extent.max_steps is not None and extent.max_steps < _MOST_STEPS:
-        entry["max_steps"] = extent.max_steps
-    if found and found.models:
-        entry["model"] = next(iter(found.models))
+    return found.models if found and claim.tally.extents and not claim.tally.known else {}
+
+
+def _scopes(claim: ClaimResult) -> Iterator[tuple[str, dict[str, object]]]:
+    """What was seen, and its conditions: for each model that fits, or else for each kind of failure."""
+    extents = claim.tally.extents
+    if models := _models(claim):
+        for name, phrase in models.items():
+            yield f"matches {one_line(phrase)}", {"model": name, **_conditions(claim, extents)}
+    else:
+        for kind, extent in extents.items():
+            yield KIND_WORDS[kind], _conditions(claim, {kind: extent})
+
+
+def _conditions(claim: ClaimResult, extents: Mapping[Kind, Extent]) -> dict[str, object]:
+    steps = max(_MOST_STEPS if each.max_steps is None else each.max_steps for each in extents.values())
+    lowest = map(min, zip(*(extent.lowest for extent in extents.values()), strict=False))
+    highest = map(max, zip(*(extent.highest for extent in extents.values()), strict=False))
+    conditions: dict[str, object] = {"kinds": [kind.value for kind in Kind if kind in extents]}
+    if steps < _MOST_STEPS:
+        conditions["max_steps"] = steps
     element = FORMATS[claim.promise.lead_format]
     operands = next((case.operands for case in claim.tally.failures), [])
     magnitudes = {
         operand.name: _Quoted(f"{element.hex(low)}:{element.hex(high)}")
-        for operand, low, high in zip(operands, extent.lowest, extent.highest, strict=False)
+        for operand, low, high in zip(operands, lowest, highest, strict=False)
         if operand.name != "mask"
     }
-    return entry | ({"magnitudes": magnitudes} if magnitudes else {})
+    return conditions | ({"magnitudes": magnitudes} if magnitudes else {})

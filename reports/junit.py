@@ -40,8 +40,7 @@ def _add_claim(suite: Element, claim: ClaimResult, record: Record) -> None:
     test = SubElement(suite, "testcase", classname=f"regulp.{claim.promise.interface}", name=claim.id)
     problem = claim.evidence.problem
     if claim.verdict is Verdict.FAIL:
-        cases = map(wording.describe_case, wording.telling_cases(claim)[:CASES_PER_CLAIM])
-        details = "\n".join([*wording.claim_facts(claim), *cases])
+        details = wording.describe_failures(claim, CASES_PER_CLAIM)
         _add_outcome(test, "failure", claim.verdict, wording.failure_count(claim), details)
     elif claim.verdict is Verdict.KNOWN:
         # An expected failure is a skip in JUnit, as pytest writes one: neither red nor a plain pass.

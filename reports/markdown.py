@@ -70,18 +70,15 @@ def _failures(record: Record) -> Iterator[str]:
     if len(failing) > CLAIMS_IN_TABLE:
         yield f"And {len(failing) - CLAIMS_IN_TABLE:,} more: report.html and report.csv have them all."
     for claim in failing[:CLAIMS_IN_FULL]:
-        cases = [wording.describe_case(case) for case in wording.telling_cases(claim)[:CASES_PER_CLAIM]]
-        if claim.evidence.minimal:
-            cases.append(f"shrunk: {wording.describe_case(claim.evidence.minimal)}")
         yield f"### {_text(claim.id)}"
-        yield _fenced("\n".join([*wording.claim_facts(claim), *cases]), 8000)
+        yield _fenced(wording.describe_failures(claim, CASES_PER_CLAIM), 8000)
 
 
 def _failure_row(claim: ClaimResult) -> Iterator[str]:
     cells = (
         claim.id,
         claim.promise.text + (" (custom)" if claim.promise.custom else ""),
-        f"{claim.failed:,} of {claim.checked:,}",
+        wording.failure_share(claim),
         wording.worst_error(claim),
         wording.diagnosis(claim) or wording.failure_kinds(claim),
     )

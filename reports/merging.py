@@ -6,7 +6,7 @@ from functools import reduce
 from itertools import combinations
 
 from regulp.reports.combining import combine
-from regulp.reports.record import ClaimResult, DeviationEntry, Evidence, Record, Suite, Timing
+from regulp.reports.record import ClaimResult, DeviationEntry, Evidence, Record, Suite, Timing, Verdict
 from regulp.reports.verdicts import concluded, sealed
 from regulp.reports.wording import one_line, printable, settings
 from regulp.spec import InputError, load_spec
@@ -28,6 +28,7 @@ class _Share:
 
     run: str
     result: ClaimResult
+    first_failure: bool = False
 
     @property
     def unfinished(self) -> set[int]:
@@ -37,7 +38,9 @@ class _Share:
     def counted(self) -> set[int]:
         """The parts that its counts come from. A part that was cut short is counted, but not listed."""
         evidence = self.result.evidence
-        return set(evidence.parts) or (self.unfinished if evidence.checked else set())
+        stopped = self.first_failure and self.result.verdict is Verdict.FAIL
+        cut_short = evidence.checked and (stopped or not evidence.parts)
+        return set(evidence.parts) | (self.unfinished if cut_short else set())
 
 
 def merge_records(runs: Mapping[str, Record]) -> Record:
@@ -46,7 +49,7 @@ def merge_records(runs: Mapping[str, Record]) -> Record:
     shares: dict[str, list[_Share]] = {}
     for name, record in runs.items():
         for result in record.claims + record.elsewhere:
-            shares.setdefault(result.id, []).append(_Share(name, result))
+            shares.setdefault(result.id, []).append(_Share(name, result, record.scope.first_failure))
     positions = {name: position for position, name in enumerate(load_spec().claims)}
     in_order = sorted(shares, key=lambda name: positions.get(name, len(positions)))
     claims = {name: _claim(shares[name]) for name in in_order}
@@ -120,6 +123,7 @@ def _claim(shares: list[_Share]) -> ClaimResult:
             raise _refusal(one.run, other.run, f"{first.id} {cause}; leave one of the two out")
     whole = {
         "planned_parts": list(range(first.total_parts)),
+        "plan_is_complete": all(share.result.plan_is_complete for share in shares),
         "unsupported_allowed": all(share.result.unsupported_allowed for share in shares),
     }
     evidence = [share.result.evidence for share in unique if share.result.evidence != Evidence()]

@@ -36,11 +36,12 @@ def render_html(record: Record) -> str:
         findings=summary.findings(record),
         blocks=blocks(record),
         stale=stale,
+        stale_numbers=[str(position + 1) for position in stale],
         interfaces=sorted({claim.promise.interface for claim in claims}),
         dtypes=sorted({name for claim in claims for name in claim.promise.dtype.split("-")}),
         checked=sum(claim.checked for claim in claims),
         complete=sum(claim.coverage == "complete" for claim in claims),
-        case_bytes=CASES_BYTES // max(len(claims), 1),
+        case_bytes=CASES_BYTES // max(sum(map(_shares, claims)), 1),
         message_limit=min(max(MESSAGES_CHARACTERS // max(problems, 1), 100), 20_000),
         style=(_TEMPLATES / "report.css").read_text("utf-8"),
         script=(_TEMPLATES / "report.js").read_text("utf-8"),
@@ -91,6 +92,7 @@ def _measured(claim: ClaimResult) -> str:
 def _claim_facts(claim: ClaimResult, record: Record) -> list[tuple[str, str]]:
     promise, evidence = claim.promise, claim.evidence
     facts = {
+        "Also matches": wording.other_models(claim),
         "Promised": promise.text,
         "Custom": promise.custom and "Set by the spec file; it differs from the vendor's table.",
         "Table cell": promise.cell and f"{promise.cell} (table {promise.table}, {promise.column})",
@@ -103,7 +105,8 @@ def _claim_facts(claim: ClaimResult, record: Record) -> list[tuple[str, str]]:
         "Allowed": claim.verdict is Verdict.UNSUPPORTED and claim.unsupported_allowed and "by the user",
         "Reading": wording.reading(claim),
         "Coverage": _coverage(claim),
-        "mpmath": claim.checked and f"decided {evidence.escalated:,} and confirmed {evidence.audited:,} more",
+        "mpmath": claim.checked
+        and f"decided {evidence.escalated:,} hard cases, audited {evidence.audited:,}",
     }
     observed = [(name[:1].upper() + name[1:], seen) for name, seen in evidence.observations.items()]
     return [(name, words) for name, words in facts.items() if isinstance(words, str) and words] + observed
@@ -113,28 +116,30 @@ def _coverage(claim: ClaimResult) -> str:
     evidence = claim.evidence
     if not claim.checked:
         return "nothing was judged"
+    out_of = f" out of 2^{claim.promise.input_bits}" if claim.coverage == "sampled" else ""
     details = {
-        f"{claim.coverage}: {wording.counted(claim.checked, 'case')}": True,
+        f"{claim.coverage}: {wording.counted(claim.checked, 'case')}{out_of}": True,
         f"{evidence.searched:,} of them found by search": evidence.searched,
         f"{evidence.left_out:,} more left out": evidence.left_out,
         f"{len(evidence.parts)} of {claim.total_parts} parts": len(evidence.parts) < claim.total_parts,
-        f"of 2^{claim.promise.input_bits} inputs": claim.coverage == "sampled",
     }
     return ", ".join(words for words, applies in details.items() if applies)
 
 
 def _failing_inputs(claim: ClaimResult) -> str:
-    name = claim.promise.lead_format
-    runs = bins.bin_runs(name, {index for index, count in claim.tally.failed_by_bin.items() if count})
-    spans = wording.listed([bins.describe_run(name, run) for run in runs], 3)
+    failing = {index for index, count in claim.tally.failed_by_bin.items() if count}
+    spans = wording.listed(bins.describe_ranges(claim.promise.lead_format, failing), 3)
     return spans and f"{claim.promise.lead_operand} within {spans}"
 
 
-def _shown_cases(claim: ClaimResult, allowance: int) -> list[tuple[str, Case]]:
-    """The most telling cases that fit in `allowance` bytes, and always one."""
-    cases = [("", case) for case in wording.telling_cases(claim)[:MOST_FAILURES]]
-    if claim.evidence.minimal:
-        cases.insert(1, ("shrunk: ", claim.evidence.minimal))
+def _shares(claim: ClaimResult) -> int:
+    return 4 if claim.failed else 1
+
+
+def _shown_cases(claim: ClaimResult, share: int) -> list[tuple[str, Case]]:
+    """The most telling cases that fit in the claim's shares of `share` bytes, and always one."""
+    cases = wording.telling_cases(claim, MOST_FAILURES)
+    allowance = share * _shares(claim)
     for count, (_, case) in enumerate(cases):
         elements = sum(min(len(shown.bits), wording.SHOWN_ELEMENTS) for shown in case.operands + case.got * 2)
         allowance -= _CASE_MARKUP_BYTES + len(case.reproducer) + 25 * elements

@@ -9,13 +9,13 @@ from regulp.reports.bins import bins_by_value, short_value
 from regulp.reports.record import ClaimResult, Promise
 from regulp.spec import Rounding
 
-HEIGHT = 200
-_TALLEST = 170
-"""Leaves room above the highest bar for its label."""
-_LEAST = 3
+HEIGHT = 100
+_TALLEST = 86
+"""Leaves room above the highest bar for a label."""
+_LEAST = 2
 """So that a bin without any error differs from one that was not tried."""
 _LINEAR_UP_TO = 8
-"""Times the bound. Larger errors would flatten the bound onto the axis, so the scale turns logarithmic."""
+"""Times the bound. Larger errors would flatten the bound onto the axis, so the scale is compressed."""
 
 _DIRECTED = frozenset(Rounding) - {Rounding.RINT, Rounding.ROUND}
 
@@ -26,49 +26,51 @@ class Plot:
     passing: str
     failing: str
     """SVG path data, with one unit of width for each bin."""
+    bands: str
+    """Behind the failing bins, at full height, as a wrong NaN or sign has no error to draw."""
     bound: float
     bound_height: int
     peak: float
     peak_height: int
-    logarithmic: bool
+    compressed: bool
 
 
 def error_limit(promise: Promise) -> float:
     """The real error that the bound allows: its steps, and what correct rounding itself costs."""
-    if promise.bound_is_real:
+    if promise.bound_is_real or "ulp" not in promise.text:
         return promise.bound
-    if "ulp" not in promise.text and promise.interface != "Cast":
-        return promise.bound
-    return promise.bound + (0.5 if _DIRECTED.isdisjoint(promise.variant.split(".")) else 1.0)
+    # The Cast to fp8_e8m0 takes no mode, and truncates.
+    directed = _DIRECTED.intersection(promise.variant.split(".")) or promise.dtype.endswith("-fp8_e8m0")
+    return promise.bound + (1.0 if directed else 0.5)
 
 
 def error_plot(result: ClaimResult) -> Plot:
     tally = result.tally
-    errors = dict.fromkeys([*result.evidence.digests, *tally.failed_by_bin], 0.0) | tally.error_by_bin
+    errors = dict.fromkeys(tally.failed_by_bin, 0.0) | tally.error_by_bin
     bound, peak = error_limit(result.promise), max(errors.values(), default=0.0)
-    top = max(bound, peak) or 1.0
-    logarithmic = top > _LINEAR_UP_TO * max(bound, 1.0)
-
-    def height(error: float) -> int:
-        share = math.log2(1 + math.log2(1 + error)) / log_top if logarithmic else error / top
-        return max(round(share * _TALLEST), _LEAST)
-
-    log_top = math.log2(1 + math.log2(1 + top))
+    top = max(bound, peak, 0.5)
+    compressed = top > _LINEAR_UP_TO * max(bound, 1.0)
+    scale = _compress if compressed else float
+    unit = _TALLEST / scale(top)
+    heights = {error: max(round(scale(error) * unit), _LEAST) for error in {*errors.values(), bound, peak}}
     bins = bins_by_value(result.promise.lead_format)
     passing, failing = [0] * len(bins), [0] * len(bins)
     for position, bin_ in enumerate(bins):
         if bin_.index in errors:
             bars = failing if tally.failed_by_bin.get(bin_.index) else passing
-            bars[position] = height(errors[bin_.index])
-    return Plot(
-        len(bins), _outline(passing), _outline(failing), bound, height(bound), peak, height(peak), logarithmic
-    )
+            bars[position] = heights[errors[bin_.index]]
+    passed, failed, bands = map(_outline, (passing, failing, [height and HEIGHT for height in failing]))
+    return Plot(len(bins), passed, failed, bands, bound, heights[bound], peak, heights[peak], compressed)
+
+
+def _compress(error: float) -> float:
+    return math.log1p(math.log1p(error))
 
 
 def _outline(heights: list[int]) -> str:
     if not any(heights):
         return ""
-    steps = "".join(f"V{HEIGHT - height}h{len(list(run))}" for height, run in groupby(heights))
+    steps = "".join([f"V{HEIGHT - height}h{len([*run])}" for height, run in groupby(heights)])
     return f"M0 {HEIGHT}{steps}V{HEIGHT}z"
 
 

@@ -10,7 +10,7 @@ from regulp.reports.wording import (
     KIND_WORDS,
     clipped,
     counted,
-    fault_models,
+    fault_model,
     is_judged,
     listed,
     one_line,
@@ -134,7 +134,7 @@ def findings(record: Record) -> list[Finding]:
         if claim.verdict is not Verdict.PASS:
             groups.setdefault((claim.verdict, _cause(claim, record)), []).append(claim)
     found = [Finding(verdict, cause, claims) for (verdict, cause), claims in groups.items()]
-    return sorted(found, key=lambda f: (_NEWS_FIRST.index(f.verdict), not fault_models(f.claims[0])))
+    return sorted(found, key=lambda f: (_NEWS_FIRST.index(f.verdict), not fault_model(f.claims[0])))
 
 
 def varied_failures(record: Record) -> list[ClaimResult]:
@@ -154,8 +154,8 @@ def _cause(claim: ClaimResult, record: Record) -> str:
     if claim.verdict is Verdict.KNOWN:
         return listed(excuses(claim, record), 3)
     if claim.verdict is Verdict.FAIL:
-        if models := fault_models(claim):
-            return f"matches {models}"
+        if model := fault_model(claim):
+            return f"matches {model}"
         return ", ".join(words for kind, words in KIND_WORDS.items() if claim.tally.by_kind.get(kind))
     if problem := claim.evidence.problem:
         allowed = claim.verdict is Verdict.UNSUPPORTED and claim.unsupported_allowed

@@ -8,7 +8,7 @@ from rich.text import Text
 
 from regulp.reports import summary, wording
 from regulp.reports.matrix import Block, Cell, blocks, cell_mark, cell_share
-from regulp.reports.record import Case, ClaimResult, Record, Verdict
+from regulp.reports.record import ClaimResult, Record, Verdict
 from regulp.reports.verdicts import sealed
 
 CLAIMS_IN_FULL = 6
@@ -73,17 +73,9 @@ def _failures(record: Record) -> Iterator[Text]:
 
 def _failure(claim: ClaimResult) -> Iterator[Text]:
     yield _line(f"{claim.id}: {wording.failure_count(claim)}", claim.verdict)
-    yield from (_line(f"  {fact}") for fact in wording.claim_facts(claim))
-    for case in wording.telling_cases(claim)[:CASES_PER_CLAIM]:
-        yield from _case("", case)
-    if claim.evidence.minimal:
-        yield from _case("shrunk: ", claim.evidence.minimal)
+    yield from (_line(f"  {line}") for line in wording.describe_failures(claim, CASES_PER_CLAIM).split("\n"))
     if claim.evidence.problem:
         yield from _quoted(claim.evidence.problem.message)
-
-
-def _case(label: str, case: Case) -> Iterator[Text]:
-    return (_line(f"  {line}") for line in (label + wording.describe_case(case)).split("\n"))
 
 
 def _other_findings(record: Record, width: int) -> Iterator[Text]:

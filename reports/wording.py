@@ -3,10 +3,13 @@
 import re
 from collections.abc import Iterator, Mapping
 
-from regulp.reports.record import Case, ClaimResult, Kind, Shown, Verdict
+from regulp.reports.record import STEP_BUCKETS, Case, ClaimResult, Kind, Shown, Verdict
 
 SHOWN_ELEMENTS = 8
 """Of a wide operand. Its reproducer has them all."""
+
+_SATURATED_ERROR = 0.999e30
+"""The judge counts no higher, and gives this for a wrong infinity too."""
 
 KIND_WORDS = {
     Kind.OVER_BOUND: "over the bound",
@@ -48,7 +51,7 @@ def settings(values: Mapping[str, str]) -> str:
 
 
 def ulps(error: float) -> str:
-    return f"{error:.4g}"
+    return "1e+30 or more" if error > _SATURATED_ERROR else f"{error:.4g}"
 
 
 def case_title(case: Case) -> str:
@@ -102,12 +105,27 @@ def describe_case(case: Case) -> str:
     return printable("\n  ".join([case_title(case), *case_table(case), case.reproducer]))
 
 
-def telling_cases(result: ClaimResult) -> list[Case]:
-    """The failures, the worst of each kind first; for a claim without any, its largest errors."""
+def telling_cases(result: ClaimResult, most: int) -> list[tuple[str, Case]]:
+    """Labelled: up to `most` failures, the worst of each kind first, and the shrunk one after the first.
+
+    A claim without failures has its largest errors instead.
+    """
     tally = result.tally
     failures = tally.failures or tally.known_failures
     first_of_kind = {case.kind: case for case in reversed(failures)}
-    return sorted(failures, key=lambda case: first_of_kind[case.kind] is not case) or tally.worst
+    cases = sorted(failures, key=lambda case: first_of_kind[case.kind] is not case) or tally.worst
+    labelled = [("", case) for case in cases[:most]]
+    if shrunk := result.evidence.minimal:
+        if any(case.reproducer == shrunk.reproducer for case in cases[:most]):
+            return [("shrunk: " * (case.reproducer == shrunk.reproducer), case) for case in cases[:most]]
+        labelled.insert(1, ("shrunk: ", shrunk))
+    return labelled
+
+
+def describe_failures(result: ClaimResult, most: int) -> str:
+    """The facts of a failing claim and its most telling cases, as lines of plain text."""
+    cases = (label + describe_case(case) for label, case in telling_cases(result, most))
+    return "\n".join([*_claim_facts(result), *cases])
 
 
 def is_judged(result: ClaimResult) -> bool:
@@ -119,13 +137,22 @@ def failure_count(result: ClaimResult) -> str:
     return f"{result.failed:,} of {counted(result.checked, 'case')} failed{known}"
 
 
+def failure_share(result: ClaimResult) -> str:
+    """`failure_count` for a narrow column."""
+    unexcused = result.failed - result.tally.known
+    outside = f", {unexcused:,} not known" if 0 < unexcused < result.failed else ""
+    return f"{result.failed:,} of {result.checked:,}{outside}"
+
+
 def failure_kinds(result: ClaimResult) -> str:
     by_kind = result.tally.by_kind
     return ", ".join(f"{words} {by_kind[kind]:,}" for kind, words in KIND_WORDS.items() if by_kind.get(kind))
 
 
 def worst_error(result: ClaimResult) -> str:
-    return f"{counted(result.max_steps, 'step')}, real error {ulps(result.max_error)} ulp"
+    worst = f"{counted(result.max_steps, 'step')}, real error {ulps(result.max_error)} ulp"
+    unmeasured = result.tally.histogram.get(STEP_BUCKETS[-1])
+    return f"{worst}; {counted(unmeasured, 'case')} with no distance" if unmeasured else worst
 
 
 def reading(result: ClaimResult) -> str:
@@ -135,9 +162,16 @@ def reading(result: ClaimResult) -> str:
     return f"{result.reading} (the closest; none fits)" if result.failed else result.reading
 
 
-def fault_models(result: ClaimResult) -> str:
+def fault_model(result: ClaimResult) -> str:
+    """The phrase of the first model that fits, if any does."""
     found = result.evidence.diagnosis
-    return one_line(" and ".join(found.models.values()), 400) if found else ""
+    return one_line(next(iter(found.models.values()), "")) if found else ""
+
+
+def other_models(result: ClaimResult) -> str:
+    """The cases compared cannot tell these from the first."""
+    found = result.evidence.diagnosis
+    return one_line("; ".join([*found.models.values()][1:])) if found else ""
 
 
 def diagnosis(result: ClaimResult) -> str:
@@ -145,10 +179,10 @@ def diagnosis(result: ClaimResult) -> str:
     found = result.evidence.diagnosis
     if found is None or not found.models:
         return ""
-    return f"matches {fault_models(result)} on all {counted(found.compared, 'case')} compared"
+    return f"matches {fault_model(result)} on all {counted(found.compared, 'case')} compared"
 
 
-def claim_facts(result: ClaimResult) -> list[str]:
+def _claim_facts(result: ClaimResult) -> list[str]:
     """What a judged claim promised and what was measured, a line each."""
     custom = " (custom: differs from the vendor's table)" if result.promise.custom else ""
     facts = {
@@ -157,5 +191,6 @@ def claim_facts(result: ClaimResult) -> list[str]:
         "kinds": failure_kinds(result),
         "reading": reading(result),
         "diagnosis": diagnosis(result),
+        "also matches": other_models(result),
     }
     return [f"{label}: {words}" for label, words in facts.items() if words]
