@@ -13,7 +13,7 @@ from pydantic import StringConstraints
 
 from regulp.formats import Bits, FloatFormat
 from regulp.reports.record import DeviationEntry, Kind
-from regulp.spec import Claim, Field, InputError, Spec, suggestion
+from regulp.spec import Claim, Field, InputError, Spec
 from regulp.spec.yamlfile import OneOrMore, Section, YamlFile
 from regulp.stimuli.plan import InputRange
 
@@ -124,12 +124,9 @@ def load_deviations(path: Path | None, spec: Spec) -> Deviations:
 def _model(typed: str | None) -> str | None:
     if typed is None:
         return None
-    from regulp.targets.faults import CATALOGUE
+    from regulp.targets.faults import model_named  # Loads Numba.
 
-    name = typed.strip().lower().removeprefix("fault:").replace("_", "-")
-    if name not in CATALOGUE:
-        raise InputError(f"no fault model is named {typed[:80]!r}{suggestion(name, CATALOGUE)}")
-    return name
+    return model_named(typed).name
 
 
 def _regions(entry: Deviation, claim: Claim) -> tuple[tuple[int, InputRange, bool], ...]:

@@ -15,8 +15,12 @@ from regulp.reports.record import ClaimResult, Record, Scope, TargetInfo, Timing
 from regulp.spec import Spec
 
 _PACKAGES = ("regulp", "numpy", "numba", "mpmath", "hypothesis", "pytest")
-_SECRET = re.compile(
-    r"^((?:--option=)?[\w-]*(?:token|secret|password|passwd|key|credential)[\w-]*=).*", re.I | re.S
+_SECRET_NAME = r"[\w-]{0,64}(?:token|secret|password|passwd|key|credential)[\w-]{0,64}"
+_SECRETS = (
+    re.compile(rf"^((?:--option=)?{_SECRET_NAME}=).*", re.I | re.S),
+    # Inside a value such as a command: NAME=VALUE, --NAME VALUE, and the password of a URL.
+    re.compile(rf"""(\b{_SECRET_NAME}=|\s-{_SECRET_NAME}\s+)(?:"[^"]*"|'[^']*'|\S+)""", re.I),
+    re.compile(r"(://[^\s/:@]*:)[^\s/]*(?=@)"),
 )
 
 
@@ -53,5 +57,7 @@ def command_line(words: Iterable[str]) -> str:
 
 
 def hidden(word: str) -> str:
-    """Reports are published, so an option that is named like a secret loses its value."""
-    return _SECRET.sub(r"\1HIDDEN", word)
+    """Reports are published, so whatever is named like a secret loses its value."""
+    for secret in _SECRETS:
+        word = secret.sub(r"\1HIDDEN", word)
+    return word

@@ -55,26 +55,23 @@ def check(
 ) -> None:
     """Judge the results that came back for an export, or any file of operands and results."""
     from regulp.harness.deviations import load_deviations
+    from regulp.harness.folder import claimed
     from regulp.harness.vectors.checking import export_check, file_check
-    from regulp.reports.store import RENDERINGS, RESULTS, begin_reports, write_reports
+    from regulp.reports.store import begin_reports, write_reports
     from regulp.reports.terminal import print_summary
 
-    # First of all, so that no bad file can leave an earlier PASS standing.
-    for name in (RESULTS, *RENDERINGS):
-        (out / name).unlink(missing_ok=True)
-    table = load_spec(spec)
-    known = load_deviations(deviations, table)
-    allowed = {chosen.id for chosen in table.select(allow_unsupported)} if allow_unsupported else set()
-    if claim is None and not source.is_dir():
-        found = (
-            "a vector file needs --claim ID" if source.exists() or str(source) == "-" else "no such folder"
-        )
-        raise InputError(found, source)
-    if claim is None:
-        planned = export_check(source, table, known, allowed)
-    else:
-        planned = file_check(table.claim(claim), source, table, known)
-    begin_reports(planned.record, out)
-    record = write_reports(planned.completed(), out)
+    with claimed(out):
+        table = load_spec(spec)
+        known = load_deviations(deviations, table)
+        allowed = {chosen.id for chosen in table.select(allow_unsupported)} if allow_unsupported else set()
+        if claim is not None:
+            planned = file_check(table.claim(claim), source, table, known)
+        elif source.is_dir():
+            planned = export_check(source, table, known, allowed)
+        else:
+            is_file = source.exists() or str(source) == "-"
+            raise InputError("a vector file needs --claim ID" if is_file else "no such folder", source)
+        begin_reports(planned.record, out)
+        record = write_reports(planned.completed(), out)
     print_summary(record, out)
     raise Exit(record.exit_status)

@@ -27,6 +27,7 @@ def report(
     ] = None,
 ) -> None:
     """Render a stored run again, and exit with its status."""
+    from regulp.harness.folder import claimed
     from regulp.reports import store
     from regulp.reports.terminal import print_summary
 
@@ -39,7 +40,8 @@ def report(
     elif out is None and stored.exists():
         raise InputError(f"the reports beside it belong to {stored}; name another folder with --out", source)
     else:
-        store.write_reports(record, folder)
+        with claimed(folder):
+            store.write_reports(record, folder)
     print_summary(record, folder)
     raise Exit(record.exit_status)
 
@@ -49,15 +51,18 @@ def merge(
     out: Annotated[Path, Option("--out", metavar="DIR", help="The folder to write to.", show_default=False)],
 ) -> None:
     """Join shards, or runs of different selections, into one report, and exit with its status."""
+    from regulp.harness.folder import PREVIOUS, claimed
     from regulp.reports import store
     from regulp.reports.merging import merge_records
     from regulp.reports.terminal import print_summary
 
-    if (out / store.RESULTS).resolve() in {store.results_path(run).resolve() for run in runs}:
+    replaced = {(folder / store.RESULTS).resolve() for folder in (out, out / PREVIOUS)}
+    if replaced & {store.results_path(run).resolve() for run in runs}:
         raise InputError(
             "is one of the runs to merge, and would be overwritten; name another with --out", out
         )
-    record = store.write_reports(merge_records({str(run): store.load_record(run) for run in runs}), out)
+    with claimed(out):
+        record = store.write_reports(merge_records({str(run): store.load_record(run) for run in runs}), out)
     print_summary(record, out)
     raise Exit(record.exit_status)
 

@@ -15,7 +15,7 @@ from regulp.harness.settings import (
     Shard,
     parse_target_options,
 )
-from regulp.spec import InputError, load_spec, suggestion
+from regulp.spec import InputError, load_spec
 from regulp.stimuli.plan import DEFAULT_SEED, InputRange, Profile
 
 _WORKERS = "Worker processes; 0 runs in this one. The default suits the target and the amount of work."
@@ -81,12 +81,9 @@ def selftest(
 ) -> None:
     """Run each fault model against each claim that it can affect, and print the share caught."""
     from regulp.harness.selftest import trials
-    from regulp.targets.faults import CATALOGUE
+    from regulp.targets.faults import CATALOGUE, model_named
 
-    for name in fault or []:
-        if name.lower() not in CATALOGUE:
-            raise InputError(f"no fault model is named {name!r}{suggestion(name, CATALOGUE)}")
-    models = [CATALOGUE[name.lower()] for name in dict.fromkeys(fault or CATALOGUE)]
+    models = list(dict.fromkeys(map(model_named, fault or CATALOGUE)))
     profile = profile or Profile.STANDARD
     results = list(trials(models, load_spec().select(select or []), profile, seed))
     if not results:

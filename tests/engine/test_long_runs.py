@@ -1,0 +1,180 @@
+"""Sweeps: parts, ranges, shards, checkpoints and other machines."""
+
+import socket
+import subprocess
+import sys
+from contextlib import ExitStack
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from commands import environment, pytest_suites, regulp
+from sample_targets import WrongOn
+
+from regulp.harness.deviations import load_deviations
+from regulp.harness.judgement import Judgement
+from regulp.spec import load_spec
+from regulp.stimuli.plan import InputRange, Plan, Profile
+from regulp.stimuli.sweeps import sweep
+from regulp.targets.emulator import Emulator
+
+SPEC = load_spec()
+# The end of one part, two whole ones, and the start of a fourth.
+SWEEP = ("run", "Exp.float.hw", "--profile", "exhaustive", "--range", "27FF0000:3800FFFF")
+KILLER = ("--target", "sample_targets:KillsTheRun")
+
+
+@pytest.fixture(scope="module")
+def unbroken(tmp_path_factory):
+    ran = regulp(tmp_path_factory.mktemp("unbroken"), *SWEEP, *KILLER)
+    assert ran.claims["Exp.float.hw"]["checked"] == 0x3800FFFF - 0x27FF0000 + 1
+    assert ran.claims["Exp.float.hw"]["failed"] == 0x3800 - 0x27FF + 1
+    return ran
+
+
+def judged(claim, batches, target):
+    judgement = Judgement(claim, load_deviations(None, SPEC), 1, observe=False)
+    for batch in batches:
+        judgement.add(batch, target.run(claim, batch.operands))
+    return judgement.evidence(0, diagnose=False)
+
+
+@pytest.mark.parametrize(
+    "name", ["Add.half.hw", "Muls.half.hw", "PairReduceElem.half.sum", "Cast.int32-float.rint"]
+)
+def test_a_sweep_numbers_each_input_once(name):
+    claim = SPEC.claim(name)
+    plan = Plan(claim, Profile.EXHAUSTIVE)
+    assert (plan.complete, plan.parts) == (True, 32)
+    first = 0xABCD0000 - 77
+    found = []
+    for batch in sweep(claim, first, first + 70_000, 4096):
+        columns = np.column_stack(batch.operands[:: -1 if claim.scalar else 1]).astype(np.int64)
+        numbers = columns[:, 0] if columns.shape[1] == 1 else columns[:, 0] << 16 | columns[:, 1]
+        assert len(batch) % claim.cases_per_register == 0
+        found += (numbers if batch.wanted is None else numbers[batch.wanted]).tolist()
+    assert found == list(range(first, first + 70_000))
+
+
+def test_the_parts_of_a_range_meet_end_to_end():
+    plan = Plan(SPEC.claim("Neg.float.hw"), Profile.EXHAUSTIVE, range=InputRange(0x07FFFF01, 0x08000101))
+    batches = [batch for part in range(plan.parts) for batch in plan.batches(part, 4096)]
+    inputs = np.concatenate([batch.operands[0][batch.wanted] for batch in batches])
+    assert (plan.parts, plan.complete) == (2, False)
+    assert inputs.tolist() == list(range(0x07FFFF01, 0x08000102))
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        claim.id
+        for claim in SPEC.claims.values()
+        if claim.input_bits == claim.source.bits == 32 and not claim.masked
+    ],
+)
+def test_a_proof_from_the_ends_gives_what_the_plain_path_does(name):
+    claim, rng = SPEC.claim(name), np.random.default_rng(5)
+    # Around each threshold of every destination, and anywhere else.
+    edges = [
+        0,
+        0x00800000,
+        0x33000000,
+        0x34000000,
+        0x42B17000,
+        0x43E80000,
+        0x47400000,
+        0x477FF000,
+        0x7F800000,
+    ]
+    starts = [sign | edge for sign in (0, 1 << 31) for edge in edges] + (
+        rng.integers(1 << 20, size=24) << 12
+    ).tolist()
+    batches = [batch for start in starts for batch in sweep(claim, start, start + 4096, 4096)]
+    proven = Judgement(claim, load_deviations(None, SPEC), 1, observe=False)
+    proven._next_audit = 1 << 60
+    for batch in batches:
+        proven.add(batch, Emulator().run(claim, batch.operands))
+    short = proven.evidence(0, diagnose=False)
+    plain = judged(claim, [replace(batch, consecutive=False) for batch in batches], Emulator())
+    assert (short.checked, short.digests) == (plain.checked, plain.digests)
+    for reading, tally in plain.tallies.items():
+        assert short.tallies[reading].model_dump(exclude={"worst"}) == tally.model_dump(exclude={"worst"})
+
+
+@pytest.mark.parametrize(
+    ("name", "code"),
+    [("Exp.float.hw", 0x10ABCDEF), ("Exp.float.hw", 0x60ABCDEF), ("Ln.float.hw", 0xD0ABCDEF)],
+)
+def test_one_wrong_result_among_trivial_ones_is_named(name, code):
+    class Wrong(WrongOn):
+        def run(self, claim, operands):
+            results = self.emulator.run(claim, operands)
+            return [np.where(operands[0] == code, np.uint32(0x40000000), results[0])]
+
+    claim, first = SPEC.claim(name), code & 0xFF000000
+    tally = judged(claim, sweep(claim, first, first + (1 << 24), 1 << 18), Wrong("0")).tallies[""]
+    assert (tally.failed, tally.failures[0].operands[0].bits) == (1, [f"{code:08X}"])
+
+
+def test_resuming_after_a_kill_gives_the_record_of_an_unbroken_run(tmp_path, unbroken):
+    killed = regulp(tmp_path, *SWEEP, *KILLER, SAMPLE_KILL="30000000")
+    assert killed.status == -9
+    assert killed.verdicts == {"Exp.float.hw": "NOT_RUN"}
+    checkpoint = killed.folder / "checkpoint.jsonl"
+    header, first, second = checkpoint.read_bytes().splitlines(keepends=True)
+    # As a full disk would leave it.
+    checkpoint.write_bytes(header + first + second[:500])
+
+    for change, cause in ((("--seed", "1"), "seed"), (("--target", "emulator"), "target")):
+        refused = regulp(tmp_path, *SWEEP, *KILLER, "--resume", *change)
+        assert (refused.status, f"cannot resume: the {cause} was" in refused.output) == (2, True)
+    rebuilt = regulp(tmp_path, *SWEEP, *KILLER, "--resume", SAMPLE_BUILD="2")
+    assert (rebuilt.status, "the build was 1, and is now 2" in rebuilt.output) == (2, True)
+
+    assert regulp(tmp_path, *SWEEP, *KILLER, "--resume").claims == unbroken.claims
+    # Now nothing is left to run, so the target is never in a position to kill.
+    assert regulp(tmp_path, *SWEEP, *KILLER, "--resume", SAMPLE_KILL="0").claims == unbroken.claims
+
+
+def test_shards_merge_into_the_whole(tmp_path, unbroken):
+    shards = [regulp(tmp_path, *SWEEP, *KILLER, "--shard", f"{i}/2", "--out", f"s{i}") for i in (1, 2)]
+    assert "shard 1/2" in shards[0].output
+    assert regulp(tmp_path, "merge", "s2", "s1", "s2", "--out", "all").claims == unbroken.claims
+
+
+def test_a_missing_shard_is_not_run(tmp_path):
+    pytest_suites(tmp_path, "-k", "Neg.half", "--shard", "1/2")
+    merged = regulp(tmp_path, "merge", "regulp-report", "--out", "all")
+    assert (merged.status, sorted(merged.verdicts.values())) == (2, ["NOT_RUN", "PASS", "PASS"])
+
+
+def test_first_failure_stops_its_claim(tmp_path):
+    ran = regulp(tmp_path, *SWEEP, *KILLER, "--first-failure")
+    assert (ran.status, ran.claims["Exp.float.hw"]["checked"]) == (1, 0x10000)
+
+
+def test_one_reading_must_fit_every_part(tmp_path):
+    name = "Cast.float-half.trunc.nosat"
+    scope = ("--profile", "exhaustive", "--target", "sample_targets:TwoMinds")
+    for out, inputs in (("plus", "47800000:4780FFFF"), ("minus", "C7800000:C780FFFF")):
+        assert regulp(tmp_path, "run", name, *scope, "--range", inputs, "--out", out, "-n0").status == 0
+    both = pytest_suites(tmp_path, "--select", name, *scope, "--range", "7F7F0000:C780FFFF")
+    assert (both.status, both.claims[name]["failed"]) == (1, 0x10000)
+    assert "no one reading fits them all" in both.output
+
+
+def test_workers_on_other_machines(tmp_path, unbroken):
+    with ExitStack() as stack:
+        places = []
+        for number in range(2):
+            with socket.create_server(("127.0.0.1", 0)) as free:
+                address = f"127.0.0.1:{free.getsockname()[1]}"
+            (home := tmp_path / f"machine{number}").mkdir()
+            command = [sys.executable, "-u", "-m", "execnet.script.socketserver", address]
+            server = stack.enter_context(
+                subprocess.Popen(command, cwd=home, env=environment(), stdout=subprocess.PIPE)
+            )
+            stack.callback(server.kill)
+            assert any(b"Entering Accept loop" in line for line in server.stdout)
+            places += ["--tx", f"socket={address}"]
+        assert regulp(tmp_path, *SWEEP, *KILLER, *places).claims == unbroken.claims

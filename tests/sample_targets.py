@@ -1,0 +1,118 @@
+"""Targets that misbehave in one way each, for `--target sample_targets:NAME`."""
+
+import ctypes
+import os
+import signal
+import sys
+import time
+
+import numpy as np
+import pytest
+
+from regulp.targets import SetupError, Target, UnsupportedError
+from regulp.targets.emulator import Emulator
+
+
+class Emulated(Target):
+    """As a third party's target is run: watched, and in a worker."""
+
+    def __init__(self, api_token=""):
+        self.emulator = Emulator()
+
+    def run(self, claim, operands):
+        return [np.array(codes) for codes in self.emulator.run(claim, operands)]
+
+    def identity(self):
+        return {"build": os.environ.get("SAMPLE_BUILD", "1")}
+
+
+def plain_function(claim, operands):
+    return Emulator().run(claim, operands)
+
+
+class WrongOn(Emulated):
+    """Far off on each of the `inputs` of the first operand."""
+
+    def __init__(self, inputs):
+        super().__init__()
+        self.inputs = [int(word, 16) for word in inputs.split(",")]
+
+    def run(self, claim, operands):
+        results = super().run(claim, operands)
+        for code in self.inputs:
+            results[0][operands[0] == code] ^= 0x10
+        return results
+
+    def max_workers(self):
+        return None
+
+
+class Troubled(Emulated):
+    """Has the named trouble with Sqrt, and none with anything else."""
+
+    def __init__(self, trouble):
+        super().__init__()
+        self.trouble = trouble
+
+    def start(self, claims, worker):
+        if self.trouble == "missing":
+            raise SetupError("install the driver")
+
+    def run(self, claim, operands):
+        results = super().run(claim, operands)
+        return getattr(self, self.trouble)(operands, results) if claim.interface == "Sqrt" else results
+
+    def segfault(self, operands, results):
+        ctypes.string_at(0)
+
+    def hang(self, operands, results):
+        time.sleep(600)
+
+    def raises(self, operands, results):
+        raise RuntimeError("the bus is on fire")
+
+    def exits(self, operands, results):
+        sys.exit(0)
+
+    def skips(self, operands, results):
+        pytest.skip("not today")
+
+    def declines(self, operands, results):
+        raise UnsupportedError("no square roots here")
+
+    def short(self, operands, results):
+        return [results[0][:-1]]
+
+    def floats(self, operands, results):
+        return [results[0].view(np.float16)]
+
+    def scribbles(self, operands, results):
+        ctypes.memset(operands[0].ctypes.data, 0, operands[0].nbytes)
+        return [np.zeros_like(results[0])]
+
+    def terminates(self, operands, results):
+        os.kill(os.getppid(), signal.SIGTERM)
+        time.sleep(1)
+        return results
+
+
+class KillsTheRun(Emulated):
+    """While SAMPLE_KILL is set, ends the whole run without warning on reaching that input."""
+
+    def run(self, claim, operands):
+        if "SAMPLE_KILL" in os.environ and operands[0][0] >= int(os.environ["SAMPLE_KILL"], 16):
+            time.sleep(0.3)
+            os.kill(os.getppid(), signal.SIGKILL)
+            os.kill(os.getpid(), signal.SIGKILL)
+        results = super().run(claim, operands)
+        results[0][operands[0] % 0x10000 == 0x1234] ^= 0x10
+        return results
+
+
+class TwoMinds(Emulated):
+    """Rounds towards zero on overflow for positive inputs, and to infinity for negative ones."""
+
+    def run(self, claim, operands):
+        results = super().run(claim, operands)
+        results[0][(operands[0] >= 0xC7800000) & (operands[0] < 0xFF800000)] = 0xFC00
+        return results
