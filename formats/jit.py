@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from numba.core import codegen, types
 from numba.extending import intrinsic
 
@@ -44,6 +45,7 @@ def _fused(typing_context: Any, a: Any, b: Any, c: Any) -> Any:
     return a(a, a, a), emit
 
 
+i64: Callable[[Any], Any] = np.int64
 double_bits: Callable[[float], int] = _bit_cast(types.float64, types.int64)
 bits_double: Callable[[int], float] = _bit_cast(types.int64, types.float64)
 single_bits: Callable[[Any], Any] = _bit_cast(types.float32, types.int32)

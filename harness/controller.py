@@ -34,7 +34,7 @@ class Controller:
         self._labels = {work.label for work in works_of(job.plans.values())}
         self._session: pytest.Session | None = None
         self._scheduler: PartScheduling | None = None
-        self._narrowed = False
+        self._narrowed = self._finished = False
         self._slots: dict[Any, int] = {}
         self._last_log = ""
         self._held = ExitStack()
@@ -132,18 +132,23 @@ class Controller:
         if report.failed:
             self._stop(f"the suites could not be collected:\n{report.longreprtext}")
 
-    def pytest_internalerror(self, excrepr: object) -> None:
-        self._stop(f"pytest failed:\n{excrepr}")
+    def pytest_internalerror(self, excrepr: object, excinfo: pytest.ExceptionInfo[BaseException]) -> bool:
+        if self._session and self._scheduler is None and self._session.config.getoption("tx", None):
+            self._stop(f"a worker could not be started: {excinfo.exconly()}")
+        else:
+            self._stop(f"pytest failed:\n{excrepr}")
+        return self._session is not None
 
     @pytest.hookimpl(trylast=True)
     def pytest_sessionfinish(self, session: pytest.Session, exitstatus: int) -> None:
-        self._held.close()
-        if self._progress:
-            self._progress.stop()
-        if self.ledger is None:
-            return
-        self.record = self.ledger.finish(interrupted=exitstatus == pytest.ExitCode.INTERRUPTED)
-        session.exitstatus = self.record.exit_status or exitstatus
+        self._finish(interrupted=exitstatus == pytest.ExitCode.INTERRUPTED)
+        if self.record:
+            session.exitstatus = self.record.exit_status or exitstatus
+
+    def pytest_unconfigure(self) -> None:
+        # A session that fails while it starts is never finished.
+        if self._session and not self._finished:
+            self._finish(interrupted=True)
 
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
         if self.record:
@@ -163,6 +168,14 @@ class Controller:
             # CI cancels a job with SIGTERM, and the reports should still be written.
             before = signal.signal(signal.SIGTERM, signal.default_int_handler)
             self._held.callback(signal.signal, signal.SIGTERM, before)
+
+    def _finish(self, *, interrupted: bool) -> None:
+        self._finished = True
+        self._held.close()
+        if self._progress:
+            self._progress.stop()
+        if self.ledger:
+            self.record = self.ledger.finish(interrupted=interrupted)
 
     def _add(self, finished: Finished, report: pytest.TestReport, *, replayed: bool = False) -> None:
         assert self.ledger
@@ -189,4 +202,4 @@ class Controller:
         if self.ledger and self._session:
             self.ledger.problem = self.ledger.problem or shortened(problem)
             stopper = self._session.config.pluginmanager.get_plugin("dsession") or self._session
-            stopper.shouldstop = problem.partition("\n")[0]  # type: ignore[attr-defined]
+            stopper.shouldstop = problem.partition("\n")[0]

@@ -101,7 +101,8 @@ def _under(claim: Claim, case: Codes, reading: Reading) -> Iterator[str]:
         yield "  accepted anything: the vendor promises nothing for this input"
         return
     if values := [element.exact for element in elements if element.exact is not None]:
-        yield f"  exact    {', '.join(repr(v) if isinstance(v, float) else mpmath.nstr(v, 20) for v in values)}"
+        shown = (repr(value) if isinstance(value, float) else mpmath.nstr(value, 20) for value in values)
+        yield f"  exact    {', '.join(shown)}"
     formats = _elements(claim)
     ideal = [
         ideal_code(claim, reading, f, element.want) for f, element in zip(formats, elements, strict=True)

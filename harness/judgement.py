@@ -131,7 +131,7 @@ class Judgement:
     def _digest(self, batch: Batch, results: Sequence[Bits], bins: Bytes | int) -> bool:
         """True when the outputs are known to be all the same."""
         if isinstance(bins, int) and batch.wanted is None and len(results) == results[0].ndim == 1:
-            return self._digests.add_run(np.require(results[0], requirements="CW"), batch.start, bins)
+            return self._digests.add_run(np.require(results[0], requirements=("C", "W")), batch.start, bins)
         positions = batch.all_positions() if batch.wanted is None else batch.all_positions()[batch.wanted]
         self._digests.add(results, positions, np.broadcast_to(bins, len(positions)).astype(np.uint8))
         return False
@@ -194,8 +194,9 @@ class Judgement:
         rows, lanes = call.rows(np.arange(start, start + cases)), self.claim.cases_per_register
         around = slice(rows[0] - rows[0] % lanes, rows[-1] + lanes - rows[-1] % lanes)
         modelled = replay(model, self.claim, [codes[around] for codes in call.batch.operands])
-        same: Flags = same_results(self.claim, [codes[around] for codes in call.results], modelled)
-        return same[rows - around.start]
+        same = same_results(self.claim, [codes[around] for codes in call.results], modelled)
+        judged: Flags = same[rows - around.start]
+        return judged
 
     def _add_from_ends(self, call: _Call, only_bin: int) -> bool:
         """Judges a batch whose outputs are all the same from its two ends, where that is a proof.

@@ -21,7 +21,8 @@ _UNUSED = (
 def run_suites(settings: Settings, workers: str | None, remote: Sequence[str] = ()) -> Record:
     job = Job(settings)
     controller = Controller(job, Ledger(job), Progress())
-    arguments = ["--pyargs", "regulp.suites", "-c", os.devnull, "--noconftest", "--disable-plugin-autoload"]
+    # xdist would try to copy an argument that is a path by itself to a remote worker.
+    arguments = ["--pyargs", "regulp.suites", f"-c{os.devnull}", "--noconftest", "--disable-plugin-autoload"]
     arguments += ["--import-mode=importlib", "--assert=plain", "--capture=no"]
     arguments += ["-pxdist", "-pregulp.harness.plugin", *(f"-pno:{name}" for name in _UNUSED.split())]
     if remote:

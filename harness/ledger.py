@@ -38,8 +38,8 @@ class Ledger:
             seed=settings.seed,
             selection=settings.select,
             claims_in_spec=len(job.spec.claims),
-            range=settings.range and str(settings.range),
-            shard=settings.shard and str(settings.shard),
+            range=str(settings.range) if settings.range else None,
+            shard=str(settings.shard) if settings.shard else None,
             first_failure=settings.first_failure,
             inputs=job.fingerprint["input generators"],
         )

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from regulp.formats import Bits, Values
 from regulp.formats.compiled import Grid, Layout, Tapers, binade_of, fraction_bits_at, power_of_two, value_of
-from regulp.formats.jit import bits_double, double_bits, inline, kernel
+from regulp.formats.jit import bits_double, double_bits, i64, inline, kernel
 from regulp.oracles.answers import Flags
 
 Steps = NDArray[np.int32]
@@ -66,14 +66,22 @@ def steps_between(one: Values, other: Values, grid: Grid, steps: Steps) -> None:
 
 @kernel
 def grade_floats(
-    codes: Bits, answer: Expected, layout: Layout, grid: Grid, tapers: Tapers | None, rules: Rules, grades: Graded
+    codes: Bits,
+    answer: Expected,
+    layout: Layout,
+    grid: Grid,
+    tapers: Tapers | None,
+    rules: Rules,
+    grades: Graded,
 ) -> None:
     """`layout` and `grid` differ only for a format whose codes have been widened to floats."""
     for start in range(0, len(codes), _TILE):
         tile = slice(start, start + _TILE)
         expected = (answer[0][tile], answer[1][tile], answer[2][tile], answer[3][tile])
         graded = (grades[0][tile], grades[1][tile], grades[2][tile])
-        if layout.fraction_bits != grid.fraction_bits or not _all_plainly_pass(codes[tile], expected, layout, graded):
+        if layout.fraction_bits != grid.fraction_bits or not _all_plainly_pass(
+            codes[tile], expected, layout, graded
+        ):
             _apply_every_rule(codes[tile], expected, layout, grid, tapers, rules, graded)
 
 
@@ -88,7 +96,7 @@ def _all_plainly_pass(codes: Bits, answer: Expected, layout: Layout, grades: Gra
     # Negative as soon as any case is outside any limit.
     margins = 0
     for i in range(len(codes)):
-        code, want = np.int64(codes[i]), double_bits(wants[i])
+        code, want = i64(codes[i]), double_bits(wants[i])
         size, want_size = code & (sign_bit - 1), ((want & _MAGNITUDE) >> shift) - bias
         steps = abs(size - want_size)
         margins |= (want ^ (code << (63 - layout.sign_position))) | ((0 if stricts[i] else bounds[i]) - steps)
@@ -101,14 +109,20 @@ def _all_plainly_pass(codes: Bits, answer: Expected, layout: Layout, grades: Gra
 
 @inline
 def _apply_every_rule(
-    codes: Bits, answer: Expected, layout: Layout, grid: Grid, tapers: Tapers | None, rules: Rules, grades: Graded
+    codes: Bits,
+    answer: Expected,
+    layout: Layout,
+    grid: Grid,
+    tapers: Tapers | None,
+    rules: Rules,
+    grades: Graded,
 ) -> None:
     wants, exacts, stricts, bounds = answer
     all_steps, errors, faults = grades
     ceiling_rank = _rank(rules.ceiling, grid, tapers)
     flushed_ranks = max(_rank(rules.flush_below, grid, tapers) - 1, 0.0)
     for i in range(len(codes)):
-        got, want, exact = value_of(np.int64(codes[i]), layout), wants[i], exacts[i]  # type: ignore[arg-type]
+        got, want, exact = value_of(i64(codes[i]), layout), wants[i], exacts[i]
         zeroed = rules.nan_becomes_zero & (want != want)
         want, exact = (0.0 if zeroed else want), (0.0 if zeroed else exact)
         strict = stricts[i] | zeroed | (abs(want) == math.inf)
@@ -148,9 +162,7 @@ def _apply_every_rule(
 
 
 @kernel
-def grade_integers(
-    got: NDArray[np.int64], want: NDArray[np.int64], grades: Graded
-) -> None:
+def grade_integers(got: NDArray[np.int64], want: NDArray[np.int64], grades: Graded) -> None:
     all_steps, errors, faults = grades
     for i in range(len(got)):
         distance = min(np.uint64(max(got[i], want[i]) - min(got[i], want[i])), np.uint64(MOST_STEPS))

@@ -175,5 +175,6 @@ class _Shrinker:
         except Exception as error:  # Hypothesis would run a crashed or hung target again.
             self._trouble, self._calls = [error], SHRINK_CALLS
             return
-        self._known.update(zip(fresh, failed.reshape(len(fresh), -1).any(axis=1).tolist(), strict=True))
+        lanes = failed.reshape(len(fresh), -1)
+        self._known.update((bits, bool(row.any())) for bits, row in zip(fresh, lanes, strict=True))
         self.best = min([self.best, *(bits for bits in fresh if self._known[bits])], key=len)

@@ -89,7 +89,8 @@ class Scorer:
         if not grades.faults.any():
             return grades.faults
         groups: Bytes = grades.faults * np.uint8(_CLASSES) + classify(self.claim, block.operands, answer)
-        return groups * (grades.faults != rules.NOTHING)
+        groups *= grades.faults != rules.NOTHING
+        return groups
 
     @staticmethod
     def kind_numbers(groups: Bytes) -> Bytes:
@@ -109,8 +110,10 @@ class Scorer:
         serials = self.counts.leading_serials
         fresh = sorted({serial - block.serial for serial in serials[serials >= block.serial].tolist()})
         for index in fresh:
-            codes = case_codes(block.operands, index), case_codes(block.results, index)
-            raw = RawCase(*codes, *outcome_at(self.claim, answer, grades, index), *block.whereabouts(index))
+            operands, got = case_codes(block.operands, index), case_codes(block.results, index)
+            raw = RawCase(
+                operands, got, *outcome_at(self.claim, answer, grades, index), *block.whereabouts(index)
+            )
             self._leaders[block.serial + index] = raw, int(groups[index]) % _UNEXCUSED_GROUPS
         if len(self._leaders) > 2 * serials.size:
             self._leaders = {serial: self._leaders[serial] for serial in serials[serials >= 0].tolist()}

@@ -79,8 +79,10 @@ def as_fraction(value: Real) -> Fraction:
 
 
 def binade(magnitude: Fraction) -> int:
-    """floor(log2) of a positive dyadic number."""
-    return magnitude.numerator.bit_length() - magnitude.denominator.bit_length()
+    """floor(log2) of a positive number."""
+    top, bottom = magnitude.as_integer_ratio()
+    estimate = top.bit_length() - bottom.bit_length()
+    return estimate - (top << max(-estimate, 0) < bottom << max(estimate, 0))
 
 
 def spacing(magnitude: Fraction, destination: Format) -> Fraction:

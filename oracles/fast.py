@@ -82,7 +82,10 @@ def _all_lanes(claim: Claim, operands: Sequence[Bits], reading: Reading) -> Answ
     if claim.operation is Operation.DUPLICATE:
         return Answer([FieldAnswer(_copied(claim, operands[0]))])
     if claim.operation is Operation.CAST:
-        return Answer([cast(claim, operands[0], reading)])
+        field = cast(claim, operands[0], reading)
+        if claim.ulp and field.exact is not None:
+            field.strict = field.exact == 0
+        return Answer([field])
     if isinstance(claim.source, IntFormat):
         return Answer([_integer(claim, claim.source, operands)])
     if claim.operation is Operation.MUL_CAST:
@@ -118,8 +121,9 @@ def _muls_cast(claim: Claim, operands: Sequence[Bits], reading: Reading) -> Fiel
     a, b = (values_of(claim.source, operand, flush=claim.flushes) for operand in operands)
     with np.errstate(invalid="ignore"):
         product = a * b
+    dictated = product == 0
     product = product if Choice.PRODUCT_EXACT in reading else round_to(product, claim.source)
-    return FieldAnswer(round_to(product, claim.destination, muls_cast_ties(reading)), product, product == 0)
+    return FieldAnswer(round_to(product, claim.destination, muls_cast_ties(reading)), product, dictated)
 
 
 def _complex_quotient(claim: Claim, operands: Sequence[Bits]) -> Answer:
@@ -130,6 +134,7 @@ def _complex_quotient(claim: Claim, operands: Sequence[Bits]) -> Answer:
         quotient = np.stack([(a * c + b * d) / norm, (b * c - a * d) / norm], axis=1)
         left_out = (norm == 0) | ~np.isfinite(a + b + c + d)
     field = nearest(quotient.reshape(-1), claim.destination, COMPLEX_QUOTIENT_ERROR)
+    field.strict = np.repeat((a == 0) & (b == 0), 2)
     least = claim.destination.smallest_normal if claim.flushes else claim.destination.smallest
     field.alternative = np.where(np.abs(field.want) < least, -np.copysign(0.0, field.want), field.want)
     return Answer([field], left_out)
@@ -152,12 +157,15 @@ def _reduce(claim: Claim, operands: Sequence[Bits], reading: Reading) -> list[Fi
         lanes[operands[1].reshape(-1) == 0] = inactive_lane(claim, reading)
     if claim.operation is not Operation.REDUCE_SUM:
         return _extreme(claim, lanes.reshape(-1, claim.span))
+    dictated = np.count_nonzero(lanes.reshape(-1, claim.span), axis=1) == 0 if claim.ulp else None
     for _ in range(claim.span.bit_length() - 2):
         lanes = _stored(add(lanes[0::2], lanes[1::2]), claim.source, saturating=claim.saturating)
     total = add(lanes[0::2], lanes[1::2])
     if claim.masked:
         total[~operands[1].any(axis=1)] = 0.0
-    return [nearest(total, claim.source)]
+    field = nearest(total, claim.source)
+    field.strict = dictated
+    return [field]
 
 
 def _stored(exact: Values, element: FloatFormat, *, saturating: bool) -> Values:
@@ -175,7 +183,8 @@ def _extreme(claim: Claim, lanes: Values) -> list[FieldAnswer]:
     keys = lanes + np.copysign(2.0**-500, lanes)
     index = np.argmax(keys if claim.operation is Operation.REDUCE_MAX else -keys, axis=1)
     winners = lanes[np.arange(len(lanes)), index]
-    return [FieldAnswer(winners, winners.copy()), FieldAnswer(index.astype(np.int64))][: len(claim.results)]
+    value = FieldAnswer(winners, winners.copy(), winners == 0)
+    return [value, FieldAnswer(index.astype(np.int64))][: len(claim.results)]
 
 
 def _zero_inactive_lanes(claim: Claim, result: Answer, inactive_cases: Flags) -> None:

@@ -19,7 +19,7 @@ from regulp.formats.compiled import (
     power_of_two,
     value_of,
 )
-from regulp.formats.jit import bits_double, double_bits, fma, inline, kernel
+from regulp.formats.jit import bits_double, double_bits, fma, i64, inline, kernel
 from regulp.oracles.exact import EXP_LIMIT
 from regulp.oracles.policy import HYBRID_ROUNDS_WITHIN, HYBRID_TOP_GAP
 
@@ -114,7 +114,7 @@ def _enclose(magnitude: float, grid: Grid, tapers: Tapers) -> tuple[float, float
 def decode(codes: Bits, layout: Layout, flush: bool, values: Values) -> None:
     least = power_of_two(layout.min_exponent) if flush else 0.0
     for i in range(len(codes)):
-        value = value_of(np.int64(codes[i]), layout)  # type: ignore[arg-type]
+        value = value_of(i64(codes[i]), layout)
         values[i] = math.copysign(0.0, value) if abs(value) < least else value
 
 
@@ -205,9 +205,9 @@ def to_integers(whole: Values, lowest: int, highest: int, clamp: bool, want: NDA
     for i in range(len(whole)):
         value = whole[i]
         low_bits = value - np.floor(value * 2.0**-64 + 0.5) * 2.0**64 if abs(value) < math.inf else 0.0
-        result = ((np.int64(low_bits) - lowest) & (highest - lowest)) + lowest
+        result = ((i64(low_bits) - lowest) & (highest - lowest)) + lowest
         if clamp | (abs(value) == math.inf):
-            result = highest if value >= highest else (lowest if value <= lowest else result)  # type: ignore[assignment]
+            result = highest if value >= highest else (lowest if value <= lowest else result)
         want[i] = result
 
 

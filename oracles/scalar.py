@@ -34,6 +34,9 @@ class Element:
     """Equally right, where the vendor allows either."""
 
 
+_QUOTIENT_SLACK = Fraction(1, 1 << 1000)
+"""Above mpmath's rounding of a quotient such as 1/5, and below any true distance from a real bound."""
+
 _FUNCTIONS: dict[Operation, Callable[..., Real]] = {
     Operation.EXP: exact.exp,
     Operation.LN: exact.log,
@@ -88,7 +91,8 @@ def answer(claim: Claim, case: Sequence[Sequence[int]], reading: Reading) -> lis
 def within_real_bound(claim: Claim, value: Real) -> tuple[float, float]:
     """The least and greatest magnitudes of the format that lie within `claim.real_ulp` of `value`."""
     magnitude = abs(exact.as_fraction(value))
-    distance = Fraction(claim.real_ulp or 0) * exact.spacing(magnitude, claim.destination)
+    bound = Fraction(str(claim.real_ulp)) + _QUOTIENT_SLACK
+    distance = bound * exact.spacing(magnitude, claim.destination)
     least = round_to(magnitude - distance, claim.destination, Rounding.CEIL) if magnitude > distance else 0.0
     return least, round_to(magnitude + distance, claim.destination, Rounding.TRUNC)
 

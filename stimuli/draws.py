@@ -138,7 +138,8 @@ class Draw:
         source = self.signature.floating
         bits = source.fraction_bits
         steps = np.where(self.chance(0.1), (1 << bits) - 1, self.distances(bits))
-        return self.signs() * steps * source.smallest
+        values: Values = self.signs() * steps * np.float64(source.smallest)
+        return values
 
     def codes(self, values: ArrayLike, steps: ArrayLike | None = None) -> Bits:
         """The source codes nearest to the values, then moved by `steps`."""

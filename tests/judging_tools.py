@@ -10,12 +10,12 @@ import yaml
 
 from regulp.harness.calls import Caller
 from regulp.harness.deviations import Deviations
-from regulp.harness.parts import PartRunner
-from regulp.harness.work import Work, suites_of
-from regulp.reports.verdicts import concluded, unstarted
 from regulp.harness.grading import failing
 from regulp.harness.judgement import Judgement
+from regulp.harness.parts import PartRunner
+from regulp.harness.work import Work, suites_of
 from regulp.oracles.policy import oracle_choices
+from regulp.reports.verdicts import concluded, unstarted
 from regulp.spec import load_spec
 from regulp.stimuli.plan import DEFAULT_SEED, Batch, Plan, Profile
 from regulp.stimuli.sampling import planned_cases
@@ -91,7 +91,9 @@ def passes(claim, operands, results, reading=None):
     """For one case as flat codes. Under any of the claim's readings, unless one is given."""
     case = arrays(claim.operands, [split(claim.operands, operands)])
     got = arrays(claim.results, [split(claim.results, results)])
-    return any(not failing(claim, r, case, got)[0] for r in (claim.readings if reading is None else [reading]))
+    return any(
+        not failing(claim, r, case, got)[0] for r in (claim.readings if reading is None else [reading])
+    )
 
 
 def new_judgement(claim):

@@ -58,7 +58,9 @@ def enclosing(magnitude, name):
     """The nearest magnitudes of a floating format that are not above and not below."""
     if name == "hifloat8":
         ladder = hifloat8_ladder()
-        return ladder[bisect.bisect_right(ladder, magnitude) - 1], ladder[bisect.bisect_left(ladder, magnitude)]
+        return ladder[bisect.bisect_right(ladder, magnitude) - 1], ladder[
+            bisect.bisect_left(ladder, magnitude)
+        ]
     modes = (gmpy2.RoundToZero, gmpy2.RoundAwayZero)
     return tuple(float(context(name, mode).mul(mpfr(magnitude, 64), 1)) for mode in modes)
 
@@ -165,7 +167,9 @@ def reduction(claim, lanes, mask, reading):
             if math.isnan(lane):
                 best = index
                 break
-            zero_wins = lane == lanes[best] == 0 and math.copysign(1, lane) == sign != math.copysign(1, lanes[best])
+            zero_wins = lane == lanes[best] == 0 and math.copysign(1, lane) == sign != math.copysign(
+                1, lanes[best]
+            )
             best = index if sign * lane > sign * lanes[best] or zero_wins else best
         return [Truth(lanes[best], lanes[best], not ordinary(lanes[best])), Truth(best)][: len(claim.results)]
     absent = None if "inactive-skipped" in reading else 0.0

@@ -32,7 +32,7 @@ def step_down(magnitude, element):
 
 
 def within_bound(claim, element, truth):
-    """Magnitudes, with an unbounded exponent. A result of the other sign never passes, so zero ends the walk."""
+    """Magnitudes, with an unbounded exponent. The other sign never passes, so zero ends the walk."""
     start = abs(truth.want)
     if truth.dictated or math.isinf(start):
         return [start]
@@ -41,7 +41,9 @@ def within_bound(claim, element, truth):
         if claim.real_ulp is None:
             return steps <= claim.ulp
         exact = abs(mpq(truth.exact))
-        return abs(mpq(magnitude) - exact) <= mpq(Fraction(str(claim.real_ulp))) * mpq(spacing(exact, element))
+        return abs(mpq(magnitude) - exact) <= mpq(Fraction(str(claim.real_ulp))) * mpq(
+            spacing(exact, element)
+        )
 
     found = [start]
     for step in (step_up, step_down):
@@ -60,7 +62,7 @@ def accepted_values(claim, reading, element, truth):
             return [NEGATIVE_NAN if math.copysign(1, truth.want) < 0 else POSITIVE_NAN]
         return [ANY_NAN]
     values = list(truth.also)
-    signs = {math.copysign(1, value) for value in (truth.want, *truth.also) if value == 0}
+    signs = {math.copysign(1, value) for value in truth.also if claim.is_complex}
     for magnitude in within_bound(claim, element, truth):
         for sign in signs or [math.copysign(1, truth.want)]:
             if magnitude > element.largest:

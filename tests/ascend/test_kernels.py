@@ -133,10 +133,10 @@ def test_poison_exposes_lanes_that_an_instruction_should_have_zeroed(standins, m
 @pytest.mark.parametrize(
     ("instruction", "name", "place"),
     [
-        ("Reduce", "Reduce.float.max", "lane: byte 8;"),
-        ("Reduce", "PairReduceElem.half.sum", "lane: byte 128;"),
-        ("Cast", "Cast.half-int4x2.rint.sat", "lane: byte 1; route: RegLayout ZERO"),
-        ("MulsCast", "MulsCast.float-half.hw", "lane: byte 2; route: RegLayout ZERO"),
+        ("Reduce", "Reduce.float.max", r"byte: 8\)"),
+        ("Reduce", "PairReduceElem.half.sum", r"byte: 128\)"),
+        ("Cast", "Cast.half-int4x2.rint.sat", r"route: RegLayout ZERO.*byte: 1\)"),
+        ("MulsCast", "MulsCast.float-half.hw", r"route: RegLayout ZERO.*byte: 2\)"),
     ],
 )
 def test_bytes_beside_the_results_must_be_zero(standins, monkeypatch, instruction, name, place):

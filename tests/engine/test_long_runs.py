@@ -163,6 +163,16 @@ def test_one_reading_must_fit_every_part(tmp_path):
     assert "no one reading fits them all" in both.output
 
 
+def test_a_machine_that_does_not_answer_leaves_a_report(tmp_path):
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        ran = regulp(tmp_path, "run", "Neg.half.hw", "--tx", f"socket=127.0.0.1:{deaf.getsockname()[1]}")
+    assert (ran.status, ran.verdicts) == (2, {"Neg.half.hw": "NOT_RUN"})
+    assert "a worker could not be started: ConnectionRefusedError" in ran.record["problem"]
+    assert "Traceback" not in ran.output
+    assert (ran.folder / "report.html").exists()
+
+
 def test_workers_on_other_machines(tmp_path, unbroken):
     with ExitStack() as stack:
         places = []

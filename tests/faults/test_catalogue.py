@@ -25,6 +25,8 @@ def follows_a_reading(claim, operands, results):
         if isinstance(element, FloatFormat):
             got_nan, want_nan = (np.isnan(element.decode(codes[differs])) for codes in (got, want))
             near = np.where(got_nan | want_nan, got_nan & want_nan, near)
+            if claim.is_complex and claim.operation is Operation.DIV:
+                near |= (got[differs] | want[differs]) == element.sign_bit
         elif claim.saturating and claim.operation in (Operation.NEG, Operation.ABS):
             near |= operands[0][differs] == -element.lowest
         if near.all() and np.array_equal(index, results[1:]):
@@ -102,7 +104,7 @@ def test_a_model_gives_the_known_wrong_result(model, name, operands, right, wron
 
 
 @pytest.mark.parametrize(
-    "claim", filter(CATALOGUE["vendor"].affects, SPEC.claims.values()), ids=lambda c: c.id
+    "claim", list(filter(CATALOGUE["vendor"].affects, SPEC.claims.values())), ids=lambda c: c.id
 )
 def test_each_wrong_result_of_the_vendors_routines_belongs_to_a_named_defect(claim):
     operands = planned(claim)

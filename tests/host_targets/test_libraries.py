@@ -44,6 +44,8 @@ def is_wrong(claim, failure):
     got = to.decode(codes_of(failure["got"])[0])
     if claim.is_complex and claim.operation is Operation.DIV:
         return not np.array_equal(got, mpfr_quotient(operands))
+    if claim.flushes and not np.array_equal(got, flush(got, to), equal_nan=True):
+        return True
     return np.abs(steps_between(to, got, mpfr_values(claim, operands))).max() > claim.ulp
 
 

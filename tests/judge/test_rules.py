@@ -10,11 +10,17 @@ from oracle_checks import assert_judge_equals_plain_rules, hexed
 from plain_judge import ANY_NAN, NEGATIVE_NAN, POSITIVE_NAN, accepted
 
 from regulp.formats import FLOAT, HALF
-from regulp.harness.grading import failing
+from regulp.harness.grading import grade
+from regulp.oracles import fast
+from regulp.oracles.answers import Answer, FieldAnswer
 
 EVERY_HALF = np.arange(1 << 16, dtype=np.uint16)
 IS_NAN = EVERY_HALF & 0x7FFF > 0x7C00
-NANS = {ANY_NAN: IS_NAN, POSITIVE_NAN: IS_NAN & (EVERY_HALF < 0x8000), NEGATIVE_NAN: IS_NAN & (EVERY_HALF >= 0x8000)}
+NANS = {
+    ANY_NAN: IS_NAN,
+    POSITIVE_NAN: IS_NAN & (EVERY_HALF < 0x8000),
+    NEGATIVE_NAN: IS_NAN & (EVERY_HALF >= 0x8000),
+}
 
 SPECIALS = [0x0000, 0x8000, 0x7C00, 0xFC00, 0x7E00, 0xFE01, 0x0001, 0x83FF, 0x0400, 0x3C00, 0xBC00, 0x7BFF]
 ONE, TWO, FOUR, BELOW_ONE, ABOVE_ONE = 0x3C00, 0x4000, 0x4400, 0x3BFF, 0x3C01
@@ -28,11 +34,33 @@ QUOTIENTS = [
     *((0x0000, 0xBC00), (0x8001, ONE), (ONE, 0x83FF), (ONE, 0xFC00), (0x0000, 0x0000), (0x0001, 0x0001)),
     *((0x7C00, 0xBC00), (ONE, 0x4200), (BELOW_ONE, ONE), (ONE, ONE)),
 ]
-SUMS = [(0x7BFF, 0x4C00), (0x7BFF, 0x4BFF), (0xFBFF, 0xFBFF), (ONE, 0xBC00), (0x8000, 0x8000), (0x0000, 0x8000)]
+SUMS = [
+    (0x7BFF, 0x4C00),
+    (0x7BFF, 0x4BFF),
+    (0xFBFF, 0xFBFF),
+    (ONE, 0xBC00),
+    (0x8000, 0x8000),
+    (0x0000, 0x8000),
+]
 SUMS += [(0x7C00, 0xFC00), (0x7C00, ONE), (0x0401, 0x8400), (0x0800, 0x8401), (0x0000, 0x0001), (ONE, 0x1000)]
-FLOATS = [0.0, -0.0, 65504, 65519, 65520, -65536, 2.0**30, 2.0**-25, -(2.0**-26), 2.0**-14, math.inf, math.nan]
+FLOATS = [
+    0.0,
+    -0.0,
+    65504,
+    65519,
+    65520,
+    -65536,
+    2.0**30,
+    2.0**-25,
+    -(2.0**-26),
+    2.0**-14,
+    math.inf,
+    math.nan,
+]
 TELLING = {
-    "Exp.half.hw": [(x,) for x in (*SPECIALS, 0x498B, 0x498C, 0x63D0, 0xC8DA, 0xC8DB, 0xCC29, 0xCC56, 0xCD00)],
+    "Exp.half.hw": [
+        (x,) for x in (*SPECIALS, 0x498B, 0x498C, 0x63D0, 0xC8DA, 0xC8DB, 0xCC29, 0xCC56, 0xCD00)
+    ],
     "Exp.half.sw-1ulp.sat": [(x,) for x in (*SPECIALS, 0x498B, 0x498C, 0xC8DA, 0xCC29, 0xCC56)],
     "Sqrt.half.hw": [(x,) for x in SPECIALS],
     "Log2.half.sw-1ulp-ftz": [(x,) for x in (*SPECIALS, 0x03FF, TWO, BELOW_ONE)],
@@ -60,8 +88,21 @@ def bounded(name):
     return [claim(name, **bound) for bound in (BOUNDS[:3] if defined_by_roundings else BOUNDS)]
 
 
+def passing_halves(one, reading, case):
+    """The case is answered once, as it may be one for mpmath."""
+    (field,) = fast.answer(one, arrays(one.operands, [case]), reading).fields
+    repeated = {
+        name: None if value is None else np.repeat(value, 1 << 16, axis=-1)
+        for name, value in vars(field).items()
+    }
+    repeated["reach"] = field.reach and tuple(repeated["reach"])
+    return grade(one, reading, Answer([FieldAnswer(**repeated)]), [EVERY_HALF]).faults == 0
+
+
 @pytest.mark.parametrize(
-    "one", [one for name in TELLING for one in bounded(name)], ids=lambda one: f"{one.id} {one.real_ulp or one.ulp}"
+    "one",
+    [one for name in TELLING for one in bounded(name)],
+    ids=lambda one: f"{one.id} {one.real_ulp or one.ulp}",
 )
 def test_every_candidate_half_result(one):
     for reading, codes in itertools.product(one.readings, TELLING[one.id]):
@@ -70,8 +111,7 @@ def test_every_candidate_half_result(one):
         expected = np.isin(EVERY_HALF, list(allowed.codes))
         for nan in allowed.nans:
             expected |= NANS[nan]
-        operands = [codes.repeat(1 << 16, axis=0) for codes in arrays(one.operands, [case])]
-        passed = ~failing(one, reading, operands, [EVERY_HALF])
+        passed = passing_halves(one, reading, case)
         wrong = [(f"{code:04X}", bool(passed[code])) for code in np.flatnonzero(passed != expected)[:6]]
         assert not wrong, f"{reading} {hexed(case)}: (result, accepted) {wrong}"
 
@@ -99,6 +139,28 @@ def test_other_bounds_on_wider_formats(name, flushes, bound):
     operands = smoke(one)
     cases = [case_at(operands, index) for index in sample(one, len(operands[0]), 60)]
     assert_judge_equals_plain_rules(one, one.readings[-1] if flushes else (), cases)
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        *("Reduce.half.sum", "ReduceDataBlock.float.max", "Reduce.float.min.masked", "Add.complex32.sw-0ulp"),
+        *("Cast.float-bfloat16.floor.sat", "Cast.int32-float.rint", "MulsCast.float-half.hw"),
+    ],
+)
+def test_a_dictated_zero_is_exact_under_any_bound(name):
+    one = claim(name, ulp=2)
+    zeros = [[int(field.name == "mask")] * field.width for field in one.operands]
+    operands = smoke(one)
+    cases = [zeros, *(case_at(operands, index) for index in sample(one, len(operands[0]), 8))]
+    assert_judge_equals_plain_rules(one, one.readings[0], cases)
+
+
+def test_a_zero_dividend_dictates_a_zero_complex_quotient():
+    one = claim("Div.complex64.sw-0ulp-ftz", ulp=2, flushes=False)
+    operands = [0, 0, *coded(FLOAT, 3, 4)]
+    assert passes(one, operands, [0x80000000, 0])
+    assert not passes(one, operands, [1, 0])
 
 
 def test_the_plain_rules_say_what_the_manual_does():

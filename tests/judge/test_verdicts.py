@@ -40,7 +40,9 @@ def one_step_beyond(one, operands):
         index = rng.randrange(len(operands[0]))
         sets = [accepted(one, case_at(operands, index), reading) for reading in one.readings]
         allowed = [found[last] for found in sets if found]
-        edges = [near for each in allowed for code in sorted(each.codes) for near in neighbours(each.element, code)]
+        edges = [
+            near for each in allowed for code in sorted(each.codes) for near in neighbours(each.element, code)
+        ]
         if beyond := [code for code in edges if all(code not in each for each in allowed)]:
             return index, rng.choice(beyond)
 
@@ -96,7 +98,9 @@ class Constant(Target):
         return [np.full(shape, self.byte % (1 << element.bits), element.storage) for shape, element in shapes]
 
 
-@pytest.mark.parametrize("name", ["Exp.half.hw", "Add.int8.hw.masked", "Reduce.float.max", "Compare.uint8.eq"])
+@pytest.mark.parametrize(
+    "name", ["Exp.half.hw", "Add.int8.hw.masked", "Reduce.float.max", "Compare.uint8.eq"]
+)
 @pytest.mark.parametrize("code", [0, -1])
 def test_a_target_that_computes_nothing_fails(name, code):
     assert verdict_of(claim(name), Constant(code)).verdict is Verdict.FAIL

@@ -118,7 +118,9 @@ def test_equal_to_gfloat(one):
 
 
 @pytest.mark.parametrize(
-    "one", [one for one in CASTS if isinstance(one.destination, IntFormat) and one.source.bits <= 16], ids=label
+    "one",
+    [one for one in CASTS if isinstance(one.destination, IntFormat) and one.source.bits <= 16],
+    ids=label,
 )
 def test_integer_destinations_equal_numpy(one):
     codes, element = sources(one), one.destination

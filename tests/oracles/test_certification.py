@@ -59,7 +59,9 @@ def test_complex_quotients_keep_inside_their_stated_error():
     operands = smoke(one)
     approximate, errors = fast.answer(one, operands, ()).fields[0].exact.reshape(-1, 2).tolist(), []
     for index in range(0, len(approximate), 3):
-        for near, truth in zip(approximate[index], truths(one, case_at(operands, index), ()) or [], strict=False):
+        for near, truth in zip(
+            approximate[index], truths(one, case_at(operands, index), ()) or [], strict=False
+        ):
             errors.append(abs(mpq(near) / truth.exact - 1) if truth.exact else abs(near))
     assert len(errors) > 1000
     assert 0 < max(errors) < fast.COMPLEX_QUOTIENT_ERROR
@@ -108,12 +110,22 @@ def corrupted(monkeypatch, change):
 
 
 def one_step_up(field):
-    field.want[:] = field.want + 1 if field.exact is None else np.nan_to_num(field.want) * (1 + 2.0**-10) + 2.0**-20
+    field.want[:] = (
+        field.want + 1
+        if field.exact is None
+        else np.nan_to_num(field.want, posinf=0, neginf=0) * (1 + 2.0**-10) + 2.0**-20
+    )
 
 
 @pytest.mark.parametrize(
     "name",
-    ["Exp.float.hw", "Add.half.hw", "Reduce.float.sum", "Div.complex64.sw-0ulp-ftz", "Cast.half-int8.rint.sat"],
+    [
+        "Exp.float.hw",
+        "Add.half.hw",
+        "Reduce.float.sum",
+        "Div.complex64.sw-0ulp-ftz",
+        "Cast.half-int8.rint.sat",
+    ],
 )
 def test_a_corrupted_fast_path_stops_the_run(name, monkeypatch):
     one = claim(name)

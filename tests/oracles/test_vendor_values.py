@@ -72,7 +72,7 @@ def test_boundary_values():
                 if not agrees(one, operands, code_of(one.results[0].format, row[column])):
                     wrong.append((one.id, column, *row.values()))
     assert wrong == []
-    assert (checked, len(columns)) == (0, 0)
+    assert (checked, len(columns)) == (2352, 232)
 
 
 def fits_variant(claim, word):
@@ -109,4 +109,4 @@ def test_worked_examples():
             if status == "erratum" and row["output_bits"]:
                 assert not passes(one, operands, [int(row["output_bits"], 16)])
     assert wrong == []
-    assert checked == {}
+    assert checked == {"agrees": 143, "within": 1, "erratum": 17}

@@ -116,7 +116,9 @@ def test_every_interface_and_dtype_has_a_masked_claim():
 
 
 def test_every_half_instruction_of_the_first_table_has_a_saturating_claim():
-    halves = {one.id for one in CLAIMS if one.table == 1 and one.destination.name == "half" and not one.is_complex}
+    halves = {
+        one.id for one in CLAIMS if one.table == 1 and one.destination.name == "half" and not one.is_complex
+    }
     plain = {name for name in halves if not name.endswith((".sat", ".masked"))}
     assert {f"{name}.sat" for name in plain} <= halves
 

@@ -100,7 +100,8 @@ def test_bad_usage_leaves_no_old_report(regulp, arguments, cause):
     outcome = regulp("check", *arguments)
     assert outcome.status == 2
     assert cause in outcome.printed
-    assert not list(Path("regulp-report").iterdir())
+    assert {path.name for path in Path("regulp-report").iterdir()} == {".lock", "previous"}
+    assert Path("regulp-report/previous/results.json").exists()
 
 
 def test_a_file_of_cases_without_a_promise_is_no_pass(regulp):
