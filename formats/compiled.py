@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from regulp.formats.catalog import FLOAT
-from regulp.formats.jit import bits_double, double_bits, inline
+from regulp.formats.jit import bits_double, bits_single, double_bits, i32, inline
 from regulp.formats.records import Bits, FloatFormat, Format, IntFormat
 
 Tapers = tuple[tuple[int, int], ...]
@@ -25,6 +25,10 @@ class Layout(NamedTuple):
     min_exponent: int
     largest_code: int
     infinity_code: int
+
+
+SINGLE = Layout(31, 23, -126, 0x7F7FFFFF, 0x7F800000)
+"""As a constant, for which a loop over `normal_value_of` shrinks to one conversion."""
 
 
 class Grid(NamedTuple):
@@ -83,6 +87,26 @@ def fraction_bits_at(binade: int, grid: Grid, tapers: Tapers | None) -> int:
         for level in range(3):
             bits += (tapers[level][0] <= binade) & (binade <= tapers[level][1])
     return bits
+
+
+@inline
+def magnitude_range(codes: Bits, layout: Layout) -> tuple[int, int]:
+    """The least and greatest code, without the sign."""
+    least = mask = i32((1 << layout.sign_position) - 1)
+    greatest = i32(0)
+    for i in range(len(codes)):
+        magnitude = i32(i32(codes[i]) & mask)
+        least, greatest = min(least, magnitude), max(greatest, magnitude)
+    return least, greatest
+
+
+@inline
+def normal_value_of(code: int, layout: Layout) -> float:
+    """Of a code that is neither zero, subnormal, infinite nor NaN: far cheaper than `value_of`."""
+    aligned = i32(i32(code) << ((31 - layout.sign_position) & 31))
+    magnitude = i32(i32(aligned & 0x7FFFFFFF) >> ((8 - layout.sign_position + layout.fraction_bits) & 31))
+    rebiased = i32(magnitude + i32((layout.min_exponent + 126) << 23))
+    return np.float64(bits_single(i32(rebiased | (aligned & -0x80000000))))
 
 
 @inline

@@ -45,6 +45,8 @@ def _fused(typing_context: Any, a: Any, b: Any, c: Any) -> Any:
     return a(a, a, a), emit
 
 
+# Numba widens every intermediate integer to 64 bits. Narrowing it at once lets LLVM use 32-bit lanes.
+i32: Callable[[Any], Any] = np.int32
 i64: Callable[[Any], Any] = np.int64
 double_bits: Callable[[float], int] = _bit_cast(types.float64, types.int64)
 bits_double: Callable[[int], float] = _bit_cast(types.int64, types.float64)

@@ -4,7 +4,8 @@ import math
 from collections.abc import Iterable, Sequence
 
 from regulp.formats import Bits
-from regulp.oracles import exact, scalar
+from regulp.harness.cases import RawCase, in_every_lane
+from regulp.oracles import exact, fast, scalar
 from regulp.oracles.answers import Answer, FieldAnswer, case_codes
 from regulp.oracles.kernels import APPROXIMATION_ERROR
 from regulp.spec import Claim, Operation, Reading
@@ -36,6 +37,15 @@ def audit(
                 f"the oracles disagree on {claim.id} {typed}: the fast path gives {fast}, and mpmath "
                 f"{[element.want for element in elements or []]}. No verdict of this run can be trusted"
             )
+
+
+def audit_failure(claim: Claim, reading: Reading, failure: RawCase) -> None:
+    """Of the answer that the case was judged by."""
+    operands = [codes[:1] for codes in in_every_lane(claim, [failure.operands])]
+    answer = fast.answer(claim, operands, reading)
+    for field, want in zip(answer.fields, failure.want, strict=True):
+        field.want[:] = want
+    audit(claim, operands, reading, answer, [0])
 
 
 def _agrees(claim: Claim, element: scalar.Element, field: FieldAnswer, index: int) -> bool:

@@ -48,7 +48,7 @@ class Controller:
         most = target.max_workers()
         if option.numprocesses is None:
             works = self.ledger.works.values()
-            effort = sum(_WORTH_A_WORKER // 8 if work.plan.is_sweep else 1 for work in works)
+            effort = sum(_WORTH_A_WORKER // 8 if work.long_cases else 1 for work in works)
             wanted = (
                 min(most or cores, len(works), most or 1 + effort // _WORTH_A_WORKER) if self._progress else 1
             )

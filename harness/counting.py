@@ -12,6 +12,7 @@ from regulp.harness.rules import NO_DISTANCE, Errors, Faults, Steps
 Integers = NDArray[np.int64]
 Bytes = NDArray[np.uint8]
 
+_TILE = 1024
 _BUCKET_TOPS = (4, 16, 256, 65536, NO_DISTANCE - 1)
 """Steps up to the first have a bucket each."""
 
@@ -112,7 +113,14 @@ def digest_run(codes: Bits, start: int) -> tuple[np.uint64, bool]:
 
 @kernel
 def digest_scattered(
-    codes: NDArray[np.uint64], positions: Integers, bins: Bytes, digests: NDArray[np.uint64]
+    codes: Bits, start: int, positions: Integers, bins: Bytes, digests: NDArray[np.uint64]
 ) -> None:
-    for i in range(len(codes)):
-        digests[bins[i]] += _term(codes[i], np.uint64(positions[i]))
+    """A position counts from `start`. Without `positions`, the outputs are consecutive."""
+    terms = np.empty(_TILE, np.uint64)
+    for first in range(0, len(codes), _TILE):
+        tile, places = codes[first : first + _TILE], positions[first : first + _TILE]
+        for i in range(len(tile)):
+            position = start + (places[i] if len(places) else first + i)
+            terms[i] = _term(np.uint64(tile[i]), np.uint64(position))
+        for i, case_bin in enumerate(bins[first : first + _TILE]):
+            digests[case_bin] += terms[i]

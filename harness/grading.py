@@ -74,7 +74,7 @@ def ideal_code(claim: Claim, reading: Reading, element: Format, want: float) -> 
     if isinstance(element, FloatFormat):
         if claim.operation is Operation.DUPLICATE:
             return int(want)
-        limits = _rules(claim, reading, element)
+        limits = rules_for(claim, reading, element)
         if math.isnan(want) and limits.nan_becomes_zero:
             want = 0.0
         elif abs(want) > element.largest:
@@ -85,7 +85,7 @@ def ideal_code(claim: Claim, reading: Reading, element: Format, want: float) -> 
 
 
 @lru_cache(maxsize=64)
-def _rules(claim: Claim, reading: Reading, element: FloatFormat) -> Rules:
+def rules_for(claim: Claim, reading: Reading, element: FloatFormat) -> Rules:
     last_step = math.ldexp(1.0, element.spacing_exponent(math.frexp(element.largest)[1] - 1))
     return Rules(
         largest=element.largest,
@@ -127,7 +127,7 @@ def _grade_floats(
         layout_of(element),
         grid_of(element),
         element.tapers or None,
-        _rules(claim, reading, element),
+        rules_for(claim, reading, element),
         grades,
     )
 

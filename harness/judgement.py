@@ -2,19 +2,21 @@
 
 import random
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import cache
+from dataclasses import dataclass, field, replace
+from functools import cache, reduce
+from itertools import groupby, pairwise
 
 import numpy as np
 
 from regulp.formats import Bits, FloatFormat, IntFormat
-from regulp.harness.audit import audit
+from regulp.harness.audit import audit, audit_failure
 from regulp.harness.counting import Bytes
 from regulp.harness.deviations import Deviations
 from regulp.harness.diagnosis import Sample, replay
 from regulp.harness.digests import Digests
 from regulp.harness.grading import Grades, grade, same_results
 from regulp.harness.observations import SubnormalWatch
+from regulp.harness.screening import Screen
 from regulp.harness.tallying import Block, Scorer
 from regulp.oracles import fast
 from regulp.oracles.answers import Answer, Flags
@@ -27,7 +29,8 @@ Locate = Callable[[int], Mapping[str, str]]
 
 BLOCK_LANES = 1 << 16
 """Judged at a time: enough to hide the cost of each call, and few enough to stay in cache."""
-_AUDIT_GAP_LIMIT = 1 << 26
+_AUDIT_GAP_LIMIT, _AUDIT_NEIGHBOURS = 1 << 26, 256
+_WORTH_SCREENING, _PRIMER = 1 << 16, 1 << 13
 
 # Freeing one large block makes glibc keep smaller ones, instead of faulting in fresh pages for each array.
 np.empty(30 << 20, np.uint8)
@@ -48,6 +51,15 @@ class _Call:
         """From places among the judged cases to places in the batch."""
         return judged if self.batch.wanted is None else self.batch.wanted[judged]
 
+    def judged_cases(self) -> tuple[Sequence[Bits], Sequence[Bits]]:
+        """Their operands and results."""
+        operands, wanted = self.batch.operands, self.batch.wanted
+        if wanted is None:
+            return operands, self.results
+        return [codes.take(wanted, 0) for codes in operands], [
+            codes.take(wanted, 0) for codes in self.results
+        ]
+
     def whereabouts(self, judged: int) -> tuple[int, int | None, dict[str, str]]:
         batch, row = self.batch, int(self.rows(np.array(judged)))
         position = batch.start + row if batch.positions is None else int(batch.positions[row])
@@ -63,6 +75,7 @@ class Judgement:
         self._excuses = deviations.by_claim.get(claim.id, [])
         self._digests = Digests()
         self._watch = SubnormalWatch(claim) if observe else None
+        self._screen = None if observe else Screen.of(claim)
         self._audit_gaps = random.Random(f"{seed} {claim.id}")
         self._next_audit = self.judged = self._left_out = self._searched = self._escalated = self._audited = 0
 
@@ -82,31 +95,28 @@ class Judgement:
         """`in_registers` is false for cases with no lane, and `planned` for those that a search chose."""
         claim = self.claim
         call = _Call(batch, results, locate, claim.span if in_registers else None, claim.cases_per_register)
-        operands: Sequence[Bits] = batch.operands
-        if batch.wanted is not None:
-            operands, results = ([codes[batch.wanted] for codes in arrays] for arrays in (operands, results))
+        operands, results = call.judged_cases()
         if not (cases := len(operands[0])):
             return
         bins = self._bins(operands, consecutive=batch.consecutive)
-        constant = planned and self._digest(batch, results, bins)
-        if constant and batch.consecutive and isinstance(bins, int) and self._add_from_ends(call, bins):
-            return
-        step = BLOCK_LANES // claim.span
-        for start in range(0, cases, step):
-            rows = slice(start, start + step)
-            block = Block(
-                [codes[rows] for codes in operands],
-                [codes[rows] for codes in results],
-                bins if isinstance(bins, int) else bins[rows],
-                self.judged,
-                lambda index, start=start: call.whereabouts(start + index),  # type: ignore[misc]
-            )
-            self._add_block(call, block, start)
+        constant = planned and self._digests.add(batch, results, bins)
+        due, scorers = self._due_for_audit(cases), self.scorers
+        if constant and batch.consecutive and isinstance(bins, int) and not self._watch:
+            scorers = [scorer for scorer in scorers if not self._add_from_ends(scorer, call, bins, due)]
+        if scorers and self._screen and batch.wanted is None and cases >= _WORTH_SCREENING:
+            self._add_screened(self._screen, scorers, call, bins, due)
+        elif scorers:
+            self._add_plainly(scorers, call, bins, due, self.judged)
         for reading, failures in call.failures.items():
             self._samples[reading].take(batch.operands, call.results, np.concatenate(failures))
+        self.judged += cases
         self._searched += 0 if planned else cases
 
     def evidence(self, part: int, *, diagnose: bool = True) -> Evidence:
+        # No failure is shown on the fast path's word alone.
+        for scorer in self.scorers:
+            for failure in scorer.failures_kept():
+                audit_failure(self.claim, oracle_choices(scorer.reading), failure)
         return Evidence(
             parts=[part],
             checked=self.judged - self._left_out,
@@ -123,18 +133,12 @@ class Judgement:
     def _bins(self, operands: Sequence[Bits], *, consecutive: bool) -> Bytes | int:
         lead = lead_codes(self.claim, operands)
         shift = max(self.claim.operands[self.claim.lead].format.bits - BIN_BITS, 0)
-        lowest, highest = (lead[0], lead[-1]) if consecutive else (lead.min(), lead.max())
-        return (
-            int(lowest) >> shift if lowest >> shift == highest >> shift else (lead >> shift).astype(np.uint8)
-        )
-
-    def _digest(self, batch: Batch, results: Sequence[Bits], bins: Bytes | int) -> bool:
-        """True when the outputs are known to be all the same."""
-        if isinstance(bins, int) and batch.wanted is None and len(results) == results[0].ndim == 1:
-            return self._digests.add_run(np.require(results[0], requirements=("C", "W")), batch.start, bins)
-        positions = batch.all_positions() if batch.wanted is None else batch.all_positions()[batch.wanted]
-        self._digests.add(results, positions, np.broadcast_to(bins, len(positions)).astype(np.uint8))
-        return False
+        first = int(lead[0]) >> shift
+        if first == lead[-1] >> shift and (consecutive or lead.min() >> shift == lead.max() >> shift):
+            return first
+        bins = np.empty(len(lead), np.uint8)
+        np.right_shift(lead, shift, out=bins, casting="unsafe")
+        return bins
 
     def _due_for_audit(self, cases: int) -> list[int]:
         """Of the next cases. The gaps grow, so that a short run is audited as surely as a long one."""
@@ -146,14 +150,60 @@ class Judgement:
         self._audited += len(due)
         return due
 
-    def _add_block(self, call: _Call, block: Block, start: int) -> None:
+    def _add_screened(
+        self, screen: Screen, scorers: list[Scorer], call: _Call, bins: Bytes | int, due: list[int]
+    ) -> None:
+        cases = len(call.batch)
+        # In a bin with no errors yet, a few cases go first so that the rest have something to be held to.
+        fresh = isinstance(bins, int) and scorers[0].errors_seen()[bins] < 0
+        for start, stop in pairwise((0, _PRIMER, cases) if fresh else (0, cases)):
+            rows, off = screen.sift(
+                [codes[start:stop] for codes in call.batch.operands],
+                call.results[0][start:stop],
+                bins if isinstance(bins, int) else bins[start:stop],
+                reduce(np.minimum, (scorer.errors_seen() for scorer in scorers)),
+            )
+            for scorer in scorers:
+                scorer.add_unremarkable(stop - start - len(rows), off)
+            if len(rows):
+                rows += start
+                left_over = replace(call, batch=replace(call.batch, wanted=rows))
+                its_bins = bins if isinstance(bins, int) else bins[rows]
+                self._add_plainly(scorers, left_over, its_bins, [], self.judged + start)
+        # Among neighbours, so that the audit meets the same vector code as the screen did.
+        for start, group in groupby(due, lambda case: case - case % _AUDIT_NEIGHBOURS):
+            near = [codes[start : start + _AUDIT_NEIGHBOURS] for codes in call.batch.operands]
+            choices = oracle_choices(scorers[0].reading)
+            answer = fast.answer(self.claim, near, choices)
+            audit(self.claim, near, choices, answer, (case - start for case in group))
+
+    def _add_plainly(
+        self, scorers: list[Scorer], call: _Call, bins: Bytes | int, due: list[int], serial: int
+    ) -> None:
+        operands, results = call.judged_cases()
+        step = BLOCK_LANES // self.claim.span
+        for start in range(0, len(operands[0]), step):
+            rows = slice(start, start + step)
+            block = Block(
+                [codes[rows] for codes in operands],
+                [codes[rows] for codes in results],
+                bins if isinstance(bins, int) else bins[rows],
+                serial + start,
+                lambda index, start=start: call.whereabouts(start + index),  # type: ignore[misc]
+            )
+            self._add_block(
+                scorers, call, block, start, [i - start for i in due if start <= i < start + step]
+            )
+
+    def _add_block(
+        self, scorers: list[Scorer], call: _Call, block: Block, start: int, due: list[int]
+    ) -> None:
         claim, cases = self.claim, len(block.results[0])
-        due = self._due_for_audit(cases)
         answers: dict[Reading, Answer] = {}
         replayed = (
             cache(lambda model: self._equals_model(call, model, start, cases)) if self._excuses else None
         )
-        for scorer in self.scorers:
+        for scorer in scorers:
             choices = oracle_choices(scorer.reading)
             if choices not in answers:
                 answers[choices] = fast.answer(claim, block.operands, choices)
@@ -165,8 +215,7 @@ class Judgement:
             groups = scorer.groups_of(block, answer, grades)
             if replayed:
                 self._excuse(scorer, block, grades, groups, replayed)
-            # No failure is shown on the fast path's word alone.
-            audit(claim, block.operands, choices, answer, scorer.add(block, answer, grades, groups))
+            scorer.add(block, answer, grades, groups)
             if self._samples[scorer.reading].has_room and groups.any():
                 call.failures.setdefault(scorer.reading, []).append(call.rows(start + np.flatnonzero(groups)))
         first = next(iter(answers.values()))
@@ -174,7 +223,6 @@ class Judgement:
             self._watch.watch(block.operands, block.results, first)
         self._escalated += first.escalated
         self._left_out += 0 if first.left_out is None else int(first.left_out.sum())
-        self.judged += cases
 
     def _excuse(
         self, scorer: Scorer, block: Block, grades: Grades, groups: Bytes, replayed: Callable[[str], Flags]
@@ -198,31 +246,24 @@ class Judgement:
         judged: Flags = same[rows - around.start]
         return judged
 
-    def _add_from_ends(self, call: _Call, only_bin: int) -> bool:
+    def _add_from_ends(self, scorer: Scorer, call: _Call, only_bin: int, due: list[int]) -> bool:
         """Judges a batch whose outputs are all the same from its two ends, where that is a proof.
 
         Within one binade the ideal result is monotonic in the input. If it is this output at both ends, it
         is this output in between, and the real error is largest at an end.
         """
-        claim, cases = self.claim, len(call.batch)
-        if self._next_audit < self.judged + cases or self._watch:
+        claim, cases, choices = self.claim, len(call.batch), oracle_choices(scorer.reading)
+        rows = sorted({0, cases - 1, *due})
+        operands, results = [call.batch.operands[0][rows]], [call.results[0][rows]]
+        answer = fast.answer(claim, operands, choices)
+        grades = grade(claim, scorer.reading, answer, results)
+        if grades.faults.any() or grades.steps.any() or not _ends_prove(claim, scorer.reading, answer):
             return False
-        operands, results = [call.batch.operands[0][:: cases - 1]], [call.results[0][:: cases - 1]]
-        judged = []
-        for scorer in self.scorers:
-            answer = fast.answer(claim, operands, oracle_choices(scorer.reading))
-            grades = grade(claim, scorer.reading, answer, results)
-            if grades.faults.any() or grades.steps.any() or not _ends_prove(claim, scorer.reading, answer):
-                return False
-            judged.append((scorer, answer, grades))
-        ends = Block(
-            operands, results, only_bin, self.judged, lambda end: call.whereabouts(end * (cases - 1))
-        )
-        for scorer, answer, grades in judged:
-            if not scorer.add_passes(ends, grades):
-                scorer.add(ends, answer, grades, grades.faults)
-            scorer.counts.histogram[0] += cases - 2
-        self.judged += cases
+        audit(claim, operands, choices, answer, map(rows.index, due))
+        ends = Block(operands, results, only_bin, self.judged, lambda index: call.whereabouts(rows[index]))
+        if not scorer.add_passes(ends, grades):
+            scorer.add(ends, answer, grades, grades.faults)
+        scorer.add_unremarkable(cases - len(rows), 0)
         return True
 
 
@@ -233,7 +274,7 @@ def _ends_prove(claim: Claim, reading: Reading, ends: Answer) -> bool:
         return cast_clamps(claim, reading)
     assert isinstance(result, FloatFormat)
     assert right.exact is not None
-    low, high = sorted(np.abs(right.exact).tolist())
+    low, high = sorted(np.abs(right.exact[[0, -1]]).tolist())
     if claim.rounding is Rounding.HYBRID:
         return high < result.smallest / 2 or not low < 2 * result.largest
     return not ends.escalated and not low <= result.largest < high

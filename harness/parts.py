@@ -97,7 +97,8 @@ class PartRunner:
         operands = shrink(claim, scorer.reading, self.caller, failure)
         again = Judgement(replace(claim, readings=(scorer.reading,)), self.deviations, seed, observe=False)
         self._judge(again, Batch(in_every_lane(claim, [operands], ROUTE_REGISTERS), 0))
-        return next(iter(again.closest.tally(0).failures), None)
+        (tally,) = again.evidence(0, diagnose=False).tallies.values()
+        return next(iter(tally.failures), None)
 
     def _composition(self, claim: Claim, batch: Batch, results: Sequence[Bits]) -> str:
         sub, exp = map(self.spec.claim, EXP_AFTER_SUB)

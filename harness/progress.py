@@ -14,8 +14,8 @@ if TYPE_CHECKING:
     import rich.progress
 
 _LINE_EVERY_SECONDS = 15
-_SWEEP_WEIGHT = 32
-"""A part of a sweep against any other part, in time."""
+_LONG_WEIGHT = 32
+"""A part of a sweep or a budget against any other part, in time."""
 
 
 class Progress:
@@ -27,7 +27,7 @@ class Progress:
 
     def start(self, works: Sequence[Work]) -> None:
         for work in works:
-            self._left.setdefault(work.claim.id, {})[work.part] = _SWEEP_WEIGHT if work.plan.is_sweep else 1
+            self._left.setdefault(work.claim.id, {})[work.part] = _LONG_WEIGHT if work.long_cases else 1
         self._total = sum(sum(parts.values()) for parts in self._left.values())
         self._claims, self._began = len(self._left), time.monotonic()
         if sys.stderr.isatty() and not os.environ.get("CI"):

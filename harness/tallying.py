@@ -14,6 +14,7 @@ from regulp.harness.classes import SUITE_OF_CLASS, classify, kind_of
 from regulp.harness.counting import Bytes, Counts
 from regulp.harness.deviations import magnitudes
 from regulp.harness.grading import Grades
+from regulp.harness.rules import Errors
 from regulp.oracles.answers import Answer, case_codes
 from regulp.reports.combining import FAILURES_PER_GROUP, largest_errors, worst_failures
 from regulp.reports.record import BIN_BITS, STEP_BUCKETS, Case, Extent, Kind, Suite, Tally
@@ -73,15 +74,24 @@ class Scorer:
     def worst_operands(self) -> list[list[list[int]]]:
         return [self._leaders[serial][0].operands for serial in self.counts.leading_serials[0] if serial >= 0]
 
+    def errors_seen(self) -> Errors:
+        """For each bin, the error that a case must exceed to change a maximum. Negative for an empty bin."""
+        errors: Errors = np.minimum(self.counts.error_by_bin, np.float32(self.counts.leading_scores[0, -1]))
+        return errors
+
+    def add_unremarkable(self, cases: int, one_step_off: int) -> None:
+        """Counts passes that are at most a step off and hold no largest error."""
+        self.counts.histogram[0] += cases - one_step_off
+        self.counts.histogram[1] += one_step_off
+        self.counts.max_steps[0] = max(self.counts.max_steps[0], one_step_off > 0)
+
     def add_passes(self, block: Block, grades: Grades) -> bool:
         """Counts a block in which nothing fails or stands out. Otherwise counts nothing, and is false."""
         failed, total, most, error_bits = counting.summarise(grades.steps, grades.errors, grades.faults)
         error, counts = np.int32(error_bits).view(np.float32), self.counts
         if failed or most > 1 or not isinstance(block.bins, int) or error > counts.leading_scores[0, -1]:
             return False
-        counts.histogram[0] += len(grades.steps) - total
-        counts.histogram[1] += total
-        counts.max_steps[0] = max(counts.max_steps[0], most)
+        self.add_unremarkable(len(grades.steps), total)
         counts.error_by_bin[block.bins] = max(counts.error_by_bin[block.bins], error)
         return True
 
@@ -101,8 +111,8 @@ class Scorer:
         self.by_deviation[entry] += len(cases)
         groups[cases] = groups[cases] % _UNEXCUSED_GROUPS + _UNEXCUSED_GROUPS
 
-    def add(self, block: Block, answer: Answer, grades: Grades, groups: Bytes) -> list[int]:
-        """Counts every case, and returns the failures that are kept as examples."""
+    def add(self, block: Block, answer: Answer, grades: Grades, groups: Bytes) -> None:
+        """Counts every case, and keeps the worst as examples."""
         counting.count(grades.steps, grades.errors, groups, block.bin_of_each, block.serial, self.counts)
         if groups.any():
             for field, codes, extents in zip(self.claim.operands, block.operands, self._extents, strict=True):
@@ -117,7 +127,11 @@ class Scorer:
             self._leaders[block.serial + index] = raw, int(groups[index]) % _UNEXCUSED_GROUPS
         if len(self._leaders) > 2 * serials.size:
             self._leaders = {serial: self._leaders[serial] for serial in serials[serials >= 0].tolist()}
-        return [index for index in fresh if groups[index]]
+
+    def failures_kept(self) -> list[RawCase]:
+        serials = self.counts.leading_serials
+        kept = (self._leaders[serial] for serial in np.unique(serials[serials >= 0]).tolist())
+        return [raw for raw, group in kept if group]
 
     def first_failure(self) -> RawCase | None:
         """The earliest of the unexcused examples."""

@@ -29,6 +29,10 @@ class Work:
         return self.plan.claim
 
     @property
+    def long_cases(self) -> int:
+        return self.plan.long_part_cases(self.part)
+
+    @property
     def label(self) -> str:
         """Its test id."""
         return self.claim.id + (f"-{self.part + 1}of{self.plan.parts}" if self.plan.parts > 1 else "")

@@ -11,9 +11,9 @@ from regulp.oracles import kernels, scalar
 from regulp.oracles.answers import Answer, FieldAnswer, Flags, case_codes
 from regulp.oracles.arrays import add, nearest, round_to, values_of
 from regulp.oracles.casts import cast, fitted
-from regulp.oracles.policy import COMPARE, flushes_inputs, inactive_lane, muls_cast_ties
+from regulp.oracles.policy import COMPARE, flushes_inputs, inactive_lane, muls_cast_ties, oracle_choices
 from regulp.oracles.real_bound import attach_reach
-from regulp.spec import Choice, Claim, Operation, Reading
+from regulp.spec import Choice, Claim, Operation, Reading, Rounding
 from regulp.spec.terms import REDUCTIONS
 
 COMPLEX_QUOTIENT_ERROR = 2.0**-51
@@ -92,7 +92,7 @@ def _all_lanes(claim: Claim, operands: Sequence[Bits], reading: Reading) -> Answ
         return Answer([_muls_cast(claim, operands, reading)])
     if claim.is_complex and claim.operation is Operation.DIV:
         return _complex_quotient(claim, operands)
-    return Answer([_floating(claim, claim.source, claim.operation, operands, reading)])
+    return Answer([_floating(claim, operands, reading)])
 
 
 def _copied(claim: Claim, codes: Bits) -> Bits:
@@ -101,20 +101,42 @@ def _copied(claim: Claim, codes: Bits) -> Bits:
     return element.decode(codes) if isinstance(element, IntFormat) else codes.astype(np.int64)
 
 
-def _floating(
-    claim: Claim, source: FloatFormat, operation: Operation, operands: Sequence[Bits], reading: Reading
-) -> FieldAnswer:
-    codes = [widened(source, operand) for operand in operands]
-    size = len(codes[0])
+def sole_formula(claim: Claim) -> kernels.Formula | None:
+    """The one compiled function, if any, whose value rounded to nearest is right under every reading."""
+    source, choices = claim.source, {oracle_choices(reading) for reading in claim.readings}
+    if claim.masked or claim.is_complex or len(choices) > 1 or not isinstance(source, FloatFormat):
+        return None
+    if claim.operation is Operation.CAST and claim.rounding in (None, Rounding.RINT):
+        return _formula(claim, kernels.COPY, *choices)
+    if claim.operation is Operation.REDUCE_SUM and claim.span == 2:
+        return _formula(claim, kernels.ADD, *choices)
+    return _formula(claim, _FUNCTIONS[claim.operation], *choices) if claim.operation in _FUNCTIONS else None
+
+
+def formula_operands(claim: Claim, operands: Sequence[Bits]) -> tuple[Bits, Bits, Bits]:
+    """Always three, so that each loop is compiled once."""
+    assert isinstance(claim.source, FloatFormat)
+    codes = [widened(claim.source, column) for column in (operands[0].T if claim.span == 2 else operands)]
+    return codes[0], codes[len(codes) > 1], codes[-1]
+
+
+def _formula(claim: Claim, function: int, reading: Reading) -> kernels.Formula:
+    assert isinstance(claim.source, FloatFormat)
+    flush = claim.flushes if claim.operation is Operation.EXP_SUB else flushes_inputs(claim, reading)
+    error = kernels.APPROXIMATION_ERROR if claim.operation in _APPROXIMATED else 0.0
+    return kernels.Formula(function, layout_of(claim.source), flush, error)
+
+
+def _floating(claim: Claim, operands: Sequence[Bits], reading: Reading) -> FieldAnswer:
+    formula, size = _formula(claim, _FUNCTIONS[claim.operation], reading), operands[0].size
     exact, want, strict, doubtful = np.empty(size), np.empty(size), np.empty(size, bool), np.empty(size, bool)
-    error = kernels.APPROXIMATION_ERROR if operation in _APPROXIMATED else 0.0
-    flush = claim.flushes if operation is Operation.EXP_SUB else flushes_inputs(claim, reading)
-    three = (codes[0], codes[len(codes) > 1], codes[-1])
-    outputs = (exact, want, strict, doubtful)
     kernels.evaluate(
-        _FUNCTIONS[operation], three, layout_of(source), flush, grid_of(claim.destination), error, outputs
+        formula,
+        formula_operands(claim, operands),
+        grid_of(claim.destination),
+        (exact, want, strict, doubtful),
     )
-    return FieldAnswer(want, exact, strict, doubtful=doubtful if error else None)
+    return FieldAnswer(want, exact, strict, doubtful=doubtful if formula.error else None)
 
 
 def _muls_cast(claim: Claim, operands: Sequence[Bits], reading: Reading) -> FieldAnswer:

@@ -11,11 +11,14 @@ from numpy.typing import NDArray
 
 from regulp.formats import Bits, Values
 from regulp.formats.compiled import (
+    SINGLE,
     Grid,
     Layout,
     Tapers,
     binade_of,
     fraction_bits_at,
+    magnitude_range,
+    normal_value_of,
     power_of_two,
     value_of,
 )
@@ -31,7 +34,7 @@ APPROXIMATION_ERROR = 2.0**-44
 # What `apply` computes.
 COPY, NEG, ABS, SQRT, EXP, LN, LOG2, LOG10, ADD, SUB, ABS_SUB, MUL, DIV, EXP_SUB, FMA = range(15)
 
-_TILE = 512
+TILE = 1024
 """Cases that go through every stage together, in the first-level cache."""
 _LOG2_E, _LN2, _LN2_TAIL = 1.4426950408889634, 0.6931471805599453, 2.3190468138462996e-17
 _LOG10_E, _LOG10_2 = 0.4342944819032518, 0.3010299956639812
@@ -39,6 +42,16 @@ _EXP_SERIES = tuple(1 / math.factorial(power) for power in range(11, -1, -1))
 _ATANH_SERIES = tuple(2 / power for power in range(17, 0, -2))
 _SQRT_HALF_BITS = 0x3FE6A09E667F3BCD
 _FLOAT_GRID, _FLOAT_OVERFLOW, _FLOAT_SMALLEST_NORMAL = Grid(23, -126, 960), 2.0**128, 2.0**-126
+
+
+class Formula(NamedTuple):
+    """An element-wise function of codes."""
+
+    function: int
+    layout: Layout
+    flush: bool
+    error: float
+    """Relative. Zero where the value rounds as the exact one does."""
 
 
 class Direction(NamedTuple):
@@ -110,8 +123,21 @@ def _enclose(magnitude: float, grid: Grid, tapers: Tapers) -> tuple[float, float
     return np.floor(scaled), scaled - np.floor(scaled), power_of_two(exponent)
 
 
+@inline
+def _decode_normals(codes: Bits, layout: Layout, values: Values) -> None:
+    for i in range(len(codes)):
+        values[i] = normal_value_of(codes[i], layout)
+
+
 @kernel
 def decode(codes: Bits, layout: Layout, flush: bool, values: Values) -> None:
+    lowest, highest = magnitude_range(codes, layout)
+    if lowest >> layout.fraction_bits and highest <= layout.largest_code:
+        if layout == SINGLE:
+            _decode_normals(codes, SINGLE, values)
+        else:
+            _decode_normals(codes, layout, values)
+        return
     least = power_of_two(layout.min_exponent) if flush else 0.0
     for i in range(len(codes)):
         value = value_of(i64(codes[i]), layout)
@@ -233,27 +259,33 @@ def _mark_dictated(function: int, x: Values, addend: Values, exact: Values, stri
             strict[i] = (exact[i] == 0) & (witness[i] == 0)
 
 
+@inline
+def compute_tile(
+    formula: Formula, operands: tuple[Bits, Bits, Bits], start: int, scratch: Values, exact: Values
+) -> None:
+    """Fills `exact` for the cases from `start`, and leaves the values of their operands in `scratch`."""
+    function, layout, flush, _ = formula
+    for index in range(1 + (function >= ADD) + (function == FMA)):
+        codes = operands[index][start : start + len(exact)]
+        decode(codes, layout, flush and function != EXP_SUB, scratch[index])
+    if function == EXP_SUB:
+        _subtract_in_float(scratch[0][: len(exact)], scratch[1], flush)
+    apply(EXP if function == EXP_SUB else function, scratch[0], scratch[1], scratch[2], exact)
+
+
 @kernel
 def evaluate(
-    function: int,
+    formula: Formula,
     operands: tuple[Bits, Bits, Bits],
-    layout: Layout,
-    flush: bool,
     grid: Grid,
-    error: float,
     outputs: tuple[Values, Values, Flags, Flags],
 ) -> None:
-    """Fills (exact, want, strict, doubtful) for an element-wise function of codes, rounding to nearest."""
+    """Fills (exact, want, strict, doubtful), rounding to nearest."""
     exact, want, strict, doubtful = outputs
-    scratch = np.empty((3, _TILE))
-    final = EXP if function == EXP_SUB else function
-    for start in range(0, len(exact), _TILE):
-        stop = min(start + _TILE, len(exact))
-        x, y, z = scratch[0][: stop - start], scratch[1][: stop - start], scratch[2][: stop - start]
-        for index in range(1 + (function >= ADD) + (function == FMA)):
-            decode(operands[index][start:stop], layout, flush and function != EXP_SUB, scratch[index])
-        if function == EXP_SUB:
-            _subtract_in_float(x, y, flush)
-        apply(final, x, y, z, exact[start:stop])
-        round_nearest(exact[start:stop], grid, error, want[start:stop], doubtful[start:stop])
-        _mark_dictated(final, x, z if function == FMA else x, exact[start:stop], strict[start:stop])
+    scratch = np.empty((3, TILE))
+    final = EXP if formula.function == EXP_SUB else formula.function
+    for start in range(0, len(exact), TILE):
+        tile = slice(start, start + TILE)
+        compute_tile(formula, operands, start, scratch, exact[tile])
+        round_nearest(exact[tile], grid, formula.error, want[tile], doubtful[tile])
+        _mark_dictated(final, scratch[0], scratch[2 if final == FMA else 0], exact[tile], strict[tile])

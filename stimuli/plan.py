@@ -21,7 +21,7 @@ SMOKE_REGISTERS = 256
 SWEEP_PART_CASES = 1 << 27
 BUDGET_PARTS = 8
 """Exhaustive profile, more than 2^32 inputs: this many parts follow the standard profile's cases."""
-BUDGET_PART_LANES = 1 << 22
+BUDGET_PART_LANES = 1 << 27
 
 
 class Profile(Word):
@@ -71,6 +71,9 @@ class Batch:
 
     def all_positions(self) -> NDArray[np.int64]:
         return np.arange(self.start, self.start + len(self)) if self.positions is None else self.positions
+
+    def judged_positions(self) -> NDArray[np.int64]:
+        return self.all_positions() if self.wanted is None else self.all_positions()[self.wanted]
 
     def narrowed(self, keep: NDArray[np.bool_], cases_per_register: int) -> "Batch":
         """Only the cases in `keep`, still in their lanes."""
@@ -129,10 +132,14 @@ class Plan:
         budgeted = self.profile is Profile.EXHAUSTIVE and self.claim.input_bits > 32 and not self.claim.masked
         return 1 + BUDGET_PARTS if budgeted else 1
 
+    def long_part_cases(self, part: int) -> int:
+        """The size of a part of a sweep or of a budget, not counting a range. Zero for any other part."""
+        return SWEEP_PART_CASES if self.is_sweep else BUDGET_PART_LANES // self.claim.span if part else 0
+
     def batches(self, part: int, batch_cases: int) -> Iterator[Batch]:
         """The part's inputs, in the same order and lanes whatever `batch_cases` is."""
         # The generators load Numba, which the controlling process does without.
-        from regulp.stimuli.sampling import planned_cases
+        from regulp.stimuli.sampling import budget_cases, planned_cases
         from regulp.stimuli.sweeps import sweep
 
         claim = self.claim
@@ -141,18 +148,24 @@ class Plan:
             base = (first // SWEEP_PART_CASES + part) * SWEEP_PART_CASES
             yield from sweep(claim, max(first, base), min(stop, base + SWEEP_PART_CASES), batch_cases)
             return
-        operands = planned_cases(claim, self.profile, self.seed, part)
-        step = max(batch_cases // claim.span, claim.cases_per_register)
-        for offset in range(0, len(operands[0]), step):
-            batch = Batch(
-                tuple(operand[offset : offset + step] for operand in operands), (part << 32) + offset
-            )
-            if self.range:
-                lead = lead_codes(claim, batch.operands)
-                inside = (lead >= self.range.first) & (lead <= self.range.last)
-                batch = batch.narrowed(inside, claim.cases_per_register)
-            if len(batch):
-                yield batch
+        if part:
+            blocks = budget_cases(claim, self.seed, part, BUDGET_PART_LANES)
+        else:
+            blocks = iter([planned_cases(claim, self.profile, self.seed)])
+        step, start = max(batch_cases // claim.span, claim.cases_per_register), part << 32
+        for operands in blocks:
+            for offset in range(0, len(operands[0]), step):
+                batch = Batch(tuple(operand[offset : offset + step] for operand in operands), start + offset)
+                if len(batch := self._within_range(batch)):
+                    yield batch
+            start += len(operands[0])
+
+    def _within_range(self, batch: Batch) -> Batch:
+        if self.range is None:
+            return batch
+        lead = lead_codes(self.claim, batch.operands)
+        inside = (lead >= self.range.first) & (lead <= self.range.last)
+        return batch.narrowed(inside, self.claim.cases_per_register)
 
     @property
     def _sweep_span(self) -> tuple[int, int]:

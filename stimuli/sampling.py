@@ -1,8 +1,8 @@
 """The cases of a claim that is not swept: listed, constructed and random ones, or a whole small domain."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 
@@ -12,27 +12,36 @@ from regulp.stimuli import masks
 from regulp.stimuli.catalog import recipe_for
 from regulp.stimuli.domains import whole_domain
 from regulp.stimuli.draws import Draw
-from regulp.stimuli.plan import BUDGET_PART_LANES, SMOKE_CASES, SMOKE_REGISTERS, Profile
+from regulp.stimuli.plan import SMOKE_CASES, SMOKE_REGISTERS, Profile
 from regulp.stimuli.recipes import Recipe, constructed, joined
 from regulp.stimuli.shapes import Cases, Signature
 
 _MASKED_LANES = 1 << 15
-_BUDGET_SLABS = 64
-"""One slab of a budget part is constructed, as such a case costs some 50 times a random one."""
+_BUDGET_BLOCK_LANES = 1 << 18
+_BLOCKS_PER_CONSTRUCTED = 128
+"""A constructed case costs some 50 times a random one."""
 
 
-def planned_cases(claim: Claim, profile: Profile, seed: int, part: int) -> tuple[Bits, ...]:
+def planned_cases(claim: Claim, profile: Profile, seed: int) -> tuple[Bits, ...]:
     """Whole registers, one fresh array for each of `claim.operands`. Only the arguments decide them."""
-    signature = Signature.of(claim)
-    smoke = profile is Profile.SMOKE
-    if part:
-        operands = _budget(signature, seed, part)
-    elif claim.masked:
-        operands = _masked(signature, smoke, seed, claim.mask_group)
-    else:
-        operands = tuple(operand.copy() for operand in _unmasked(signature, smoke, seed))
+    signature, smoke = Signature.of(claim), profile is Profile.SMOKE
+    if claim.masked:
+        return _shaped(claim, _masked(signature, smoke, seed, claim.mask_group))
+    return _shaped(claim, tuple(operand.copy() for operand in _unmasked(signature, smoke, seed)))
+
+
+def budget_cases(claim: Claim, seed: int, part: int, lanes: int) -> Iterator[tuple[Bits, ...]]:
+    """Further cases for the exhaustive profile, block by block, so that memory stays flat."""
+    signature, size = Signature.of(claim), min(lanes, _BUDGET_BLOCK_LANES)
+    for index in range(lanes // size):
+        yield _shaped(
+            claim, _by_component(signature, (seed, part, index), partial(_budget_block, size, index))
+        )
+
+
+def _shaped(claim: Claim, operands: Cases) -> tuple[Bits, ...]:
     return tuple(
-        operand.reshape(field.shape(-1)) for operand, field in zip(operands, claim.operands, strict=True)
+        codes.reshape(field.shape(-1)) for codes, field in zip(operands, claim.operands, strict=True)
     )
 
 
@@ -75,23 +84,13 @@ def _masked_standard(draw: Draw, recipe: Recipe) -> Cases:
     return constructed(draw, recipe.families, _MASKED_LANES // draw.signature.lanes)
 
 
-def _budget(signature: Signature, seed: int, part: int) -> Cases:
-    registers = BUDGET_PART_LANES // signature.lanes
-
-    def build(draw: Draw, recipe: Recipe) -> Cases:
-        slab = draw.registers(registers // _BUDGET_SLABS)
-        directed = constructed(draw, recipe.families, registers // _BUDGET_SLABS)
-        operands = tuple(np.empty((_BUDGET_SLABS, *slab.shape), codes.dtype) for codes in directed)
-        for operand, codes in zip(operands, directed, strict=True):
-            operand[0] = codes.reshape(slab.shape)
-        # Slab by slab, so that the work stays in the processor's cache.
-        for index in range(1, _BUDGET_SLABS):
-            filler = recipe.fillers[index % len(recipe.fillers)]
-            for operand, codes in zip(operands, filler(slab), strict=True):
-                operand[index] = codes
-        return tuple(operand.reshape(-1) for operand in operands)
-
-    return _by_component(signature, (seed, part), build)
+def _budget_block(lanes: int, index: int, draw: Draw, recipe: Recipe) -> Cases:
+    registers = lanes // draw.signature.lanes
+    if index % _BLOCKS_PER_CONSTRUCTED == 0:
+        return constructed(draw, recipe.families, registers)
+    rows = draw.registers(registers)
+    filler = recipe.fillers[index % len(recipe.fillers)]
+    return tuple(np.broadcast_to(operand, rows.shape).ravel() for operand in filler(rows))
 
 
 def _masked(signature: Signature, smoke: bool, seed: int, group: int) -> Cases:
@@ -99,10 +98,10 @@ def _masked(signature: Signature, smoke: bool, seed: int, group: int) -> Cases:
     draw, lanes = Draw.seeded(signature, seed, "masks"), signature.lanes
     blocks = [masks.uniform_reductions(draw)] if signature.span > 1 else []
     registers = _smoke_registers(signature) - sum(block[-1].size for block in blocks) // lanes
-    partial = max(registers // 6, masks.LEAST_PATTERNS)
-    telling = _telling(signature, seed, registers - partial)
-    blocks += [masks.fully_active(telling, (registers - partial) * lanes)]
-    blocks += [_under_patterns(draw, seed, partial, group)]
+    patterned = max(registers // 6, masks.LEAST_PATTERNS)
+    telling = _telling(signature, seed, registers - patterned)
+    blocks += [masks.fully_active(telling, (registers - patterned) * lanes)]
+    blocks += [_under_patterns(draw, seed, patterned, group)]
     if not smoke:
         blocks += [_under_patterns(draw, seed, min(6 * lanes // group, _MASKED_LANES // lanes), group)]
         if signature.input_bits <= 16:

@@ -43,7 +43,7 @@ def user_spec(folder, *entries):
 
 
 def smoke(claim):
-    return planned_cases(claim, Profile.SMOKE, DEFAULT_SEED, 0)
+    return planned_cases(claim, Profile.SMOKE, DEFAULT_SEED)
 
 
 def arrays(fields, cases):

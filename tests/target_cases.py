@@ -28,7 +28,7 @@ MPFR_FUNCTIONS = {
 
 
 def planned(claim, profile=Profile.SMOKE):
-    return planned_cases(claim, profile, DEFAULT_SEED, 0)
+    return planned_cases(claim, profile, DEFAULT_SEED)
 
 
 def in_every_lane(target, name, line, **changes):

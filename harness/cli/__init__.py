@@ -1,5 +1,7 @@
 """The `regulp` command."""
 
+import atexit
+import gc
 import sys
 from importlib.metadata import version
 from typing import Annotated
@@ -42,6 +44,9 @@ def _regulp(
 
 def main() -> None:
     """Exit status 1 means that a promise was broken, so every other trouble exits 2."""
+    # Collecting the libraries' own objects, as they load and at exit, takes a fifth of a short run.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     try:
         app()
     except (InputError, SetupError, TargetError, OSError) as error:

@@ -21,6 +21,7 @@ from regulp.harness.vectors.manifest import (
     read_manifest,
 )
 from regulp.harness.vectors.writing import write_cases
+from regulp.harness.work import works_of
 from regulp.spec import Claim, InputError
 from regulp.stimuli.plan import Plan, Profile, inputs_digest
 
@@ -110,8 +111,8 @@ def _earlier_ids(folder: Path) -> set[str]:
 
 
 def _require_space(folder: Path, claims: Sequence[Claim], profile: Profile) -> None:
-    sweeps = [claim for claim in claims if Plan(claim, profile).is_sweep]
-    needed = sum(Layout(claim.operands).line_bytes << claim.input_bits for claim in sweeps)
+    works = works_of(Plan(claim, profile) for claim in claims)
+    needed = sum(Layout(work.claim.operands).line_bytes * work.long_cases for work in works)
     free = shutil.disk_usage(folder).free
     if needed > free:
         cause = f"the export needs at least {needed / 1e9:,.0f} GB, and {free / 1e9:,.0f} GB are free"

@@ -14,6 +14,7 @@ class Emulator(Target):
 
     caveat = "The emulator models the documents: its PASS is no evidence about silicon."
     guards_itself = True
+    batch_cases = 1 << 19
 
     def start(self, claims: Sequence[Claim], worker: int) -> None:
         # Freeing one large block teaches glibc to keep smaller ones. Otherwise every batch's temporaries

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from regulp.formats import FLOAT, Bits
-from regulp.formats.jit import bits_single, fma, inline, kernel, single_bits
+from regulp.formats.jit import bits_single, fma, i32, inline, kernel, single_bits
 from regulp.spec import Claim, Operation
 from regulp.targets.emulator.conversions import flushes_inputs, inputs, mode_of, narrow
 from regulp.targets.emulator.lanes import (
@@ -25,12 +25,17 @@ from regulp.targets.emulator.lanes import (
     Singles,
     f32,
     flat,
-    i32,
 )
 from regulp.targets.emulator.rounding import Mode
 
 _LOG_OF_BASE = {Operation.LN: 1.0, Operation.LOG2: math.log(2), Operation.LOG10: math.log(10)}
 APPROXIMATED = {Operation.EXP, Operation.EXP_SUB, Operation.SQRT, Operation.DIV, *_LOG_OF_BASE}
+
+_PLATEAUS = {
+    Operation.EXP: ((0, 0x327FFFFF), (0x42B20000, INFINITY), (1 << 31, 0xB27FFFFF), (0xC2D10000, 0xFF800000)),
+    **dict.fromkeys(_LOG_OF_BASE, ((0x80800000, 0xFF800000),)),
+}
+"""Ranges of float codes that each have one result. They hold most floats."""
 
 
 def _split(value: float) -> tuple[Any, Any]:
@@ -53,6 +58,8 @@ _ROOT_HALF = 0x3F3504F3
 
 def approximate(claim: Claim, data: Sequence[Bits]) -> Bits:
     operation = claim.operation
+    if claim.source is FLOAT and len(data[0]) > 1 and _on_a_plateau(operation, data[0]):
+        return np.full(len(data[0]), approximate(claim, [data[0][:1]])[0])
     # The loops flush float themselves, which saves passes over the batch.
     if claim.source is FLOAT:
         values = [flat(codes).view(np.float32) for codes in data]
@@ -73,6 +80,13 @@ def approximate(claim: Claim, data: Sequence[Bits]) -> Bits:
     else:
         _log(values[0], results, least_input, *_log_constants(operation))
     return narrow(results, claim, last_mode)
+
+
+def _on_a_plateau(operation: Operation, codes: Bits) -> bool:
+    return any(
+        low <= codes[0] <= high and low <= codes.min() and codes.max() <= high
+        for low, high in _PLATEAUS.get(operation, ())
+    )
 
 
 @cache

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from regulp.formats import E8M0, FLOAT, HIFLOAT8, Bits, FloatFormat, Format, IntFormat
-from regulp.formats.jit import bits_single, kernel, single_bits
+from regulp.formats.jit import bits_single, i32, kernel, single_bits
 from regulp.spec import Choice, Claim, Operation, Rounding
 from regulp.targets.emulator.hifloat8 import round_to_hifloat8
 from regulp.targets.emulator.lanes import (
@@ -18,7 +18,6 @@ from regulp.targets.emulator.lanes import (
     Singles,
     f32,
     flat,
-    i32,
 )
 from regulp.targets.emulator.rounding import RULES, Mode, round_to_float, round_to_integer
 

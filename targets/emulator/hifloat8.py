@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from regulp.formats import HALF, HIFLOAT8, Bits
-from regulp.formats.jit import inline, kernel, single_bits
+from regulp.formats.jit import i32, inline, kernel, single_bits
 from regulp.spec import Choice, Claim, Rounding
-from regulp.targets.emulator.lanes import INFINITY, MAGNITUDE, Singles, flat, i32
+from regulp.targets.emulator.lanes import INFINITY, MAGNITUDE, Singles, flat
 
 _HALF_GAP = 1 << 22
 _TOP_MIDPOINT = 0x47200000

@@ -10,8 +10,6 @@ Singles = NDArray[np.float32]
 Reals = NDArray[Any]
 """float32 or float64 values, exact or rounded to odd, so that rounding them again is right in any mode."""
 
-# Numba widens every intermediate integer to 64 bits. Narrowing it at once lets LLVM use 32-bit lanes.
-i32: Callable[[Any], Any] = np.int32
 u32: Callable[[Any], Any] = np.uint32
 f32: Callable[[Any], Any] = np.float32
 

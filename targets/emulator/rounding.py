@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from regulp.formats import FLOAT, Bits, FloatFormat, IntFormat
-from regulp.formats.jit import double_bits, inline, kernel, single_bits
+from regulp.formats.jit import double_bits, i32, inline, kernel, single_bits
 from regulp.spec import Rounding
 from regulp.targets.emulator.lanes import (
     INFINITY,
@@ -18,7 +18,6 @@ from regulp.targets.emulator.lanes import (
     Singles,
     f32,
     flat,
-    i32,
     u32,
 )
 

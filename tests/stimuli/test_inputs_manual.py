@@ -17,7 +17,7 @@ def test_the_table_of_sizes_is_current():
     for name, *sizes in rows:
         claim = load_spec().claim(name)
         planned = (
-            planned_cases(claim, profile, DEFAULT_SEED, 0) for profile in (Profile.SMOKE, Profile.STANDARD)
+            planned_cases(claim, profile, DEFAULT_SEED) for profile in (Profile.SMOKE, Profile.STANDARD)
         )
         assert [f"{len(operands[0]):,}" for operands in planned] == sizes, name
 

@@ -19,7 +19,7 @@ SEEDS = [DEFAULT_SEED, *range(8)]
 
 
 def codes(name, profile, seed=DEFAULT_SEED):
-    return planned_cases(SPEC.claim(name), profile, seed, 0)
+    return planned_cases(SPEC.claim(name), profile, seed)
 
 
 def floats(name, profile):
@@ -41,7 +41,7 @@ def test_smoke_separates_each_pair_of_readings(seed):
     for claim in SPEC.claims.values():
         readings = dict.fromkeys(map(oracle_choices, claim.readings))
         if len(readings) > 1:
-            operands = planned_cases(claim, Profile.SMOKE, seed, 0)
+            operands = planned_cases(claim, Profile.SMOKE, seed)
             results = [visible_results(claim, operands, reading) for reading in readings]
             assert all((one != other).any() for one, other in combinations(results, 2)), claim.id
 
@@ -49,7 +49,7 @@ def test_smoke_separates_each_pair_of_readings(seed):
 def test_smoke_has_the_signs_that_the_other_readings_are_about():
     for claim in SPEC.claims.values():
         choices = {choice for reading in claim.readings for choice in reading}
-        operands = planned_cases(claim, Profile.SMOKE, DEFAULT_SEED, 0)
+        operands = planned_cases(claim, Profile.SMOKE, DEFAULT_SEED)
         if Choice.FLUSH_TO_PLUS_ZERO in choices:
             want = fast.answer(claim, operands, claim.readings[0]).fields[0].want
             assert ((want < 0) & (want > -claim.destination.smallest_normal / 2)).any(), claim.id
@@ -115,7 +115,7 @@ def test_standard_has_every_binade():
 @pytest.mark.parametrize("profile", PROFILES)
 def test_the_largest_subnormal_meets_each_unary_routine_and_ordinary_divisors(profile):
     for claim in SPEC.select(["Sqrt", "Ln", "Log", "Log2", "Log10", "Div.half", "Div.float"]):
-        first, *rest = planned_cases(claim, profile, DEFAULT_SEED, 0)
+        first, *rest = planned_cases(claim, profile, DEFAULT_SEED)
         largest_subnormal = first == (1 << claim.source.fraction_bits) - 1
         assert largest_subnormal.any(), claim.id
         if claim.operation is Operation.DIV:
@@ -141,6 +141,6 @@ def test_a_subnormal_quotient_rounded_twice_is_caught(profile):
 
 def test_mpmath_has_to_decide_only_a_few_thousand_cases_of_a_claim():
     for claim in SPEC.select(["Exp*", "L*", "Div.complex64"]):
-        operands = planned_cases(claim, Profile.STANDARD, DEFAULT_SEED, 0)
+        operands = planned_cases(claim, Profile.STANDARD, DEFAULT_SEED)
         escalated = fast.answer(claim, operands, claim.readings[0]).escalated
         assert escalated < 4000, claim.id

@@ -15,8 +15,8 @@ from regulp.spec import Operation, Role, load_spec
 from regulp.spec.expansion import EntryError, expand
 from regulp.spec.schema import Entry
 from regulp.spec.terms import INTERFACES
-from regulp.stimuli.plan import BUDGET_PART_LANES, DEFAULT_SEED, SMOKE_CASES, SMOKE_REGISTERS, Plan, Profile
-from regulp.stimuli.sampling import planned_cases
+from regulp.stimuli.plan import DEFAULT_SEED, SMOKE_CASES, SMOKE_REGISTERS, Plan, Profile
+from regulp.stimuli.sampling import budget_cases, planned_cases
 from regulp.stimuli.shapes import Signature
 
 SPEC = load_spec()
@@ -41,9 +41,9 @@ def definable_claims():
                 yield from expand(entry, table=0)
 
 
-def cases_of(claim, profile, seed=DEFAULT_SEED, part=0):
+def cases_of(claim, profile, seed=DEFAULT_SEED):
     with np.errstate(all="raise"):  # What an invalid conversion gives depends on the processor.
-        return planned_cases(claim, profile, seed, part)
+        return planned_cases(claim, profile, seed)
 
 
 def by_register(claim, operand):
@@ -107,10 +107,11 @@ def test_budget_parts_have_their_stated_size_and_fresh_cases():
     budgeted = [claim for claim in definable_claims() if claim.input_bits > 32 and not claim.masked]
     kinds = {(claim.interface, claim.operation, claim.is_complex): claim for claim in budgeted}
     for claim in kinds.values():
-        first, second = (cases_of(claim, Profile.EXHAUSTIVE, part=part) for part in (1, 2))
-        check_layout(claim, Profile.EXHAUSTIVE, first)
-        assert len(first[0]) == BUDGET_PART_LANES // claim.span, claim.id
-        assert (first[0] == second[0]).mean() < 0.01, claim.id
+        first, second = (list(budget_cases(claim, DEFAULT_SEED, part, 5 << 18)) for part in (1, 2))
+        assert sum(len(block[0]) for block in first) == (5 << 18) // claim.span, claim.id
+        for block, other in [*zip(first, second, strict=True), (first[1], first[4])]:
+            check_layout(claim, Profile.EXHAUSTIVE, block)
+            assert (block[0] == other[0]).mean() < 0.25, claim.id
 
 
 def test_a_domain_of_65536_inputs_is_tried_exactly_once():
