@@ -41,6 +41,14 @@ def summarise(steps: Steps, errors: Errors, faults: Faults) -> tuple[bool, int, 
     return failed != 0, total, most, largest  # type: ignore[return-value]
 
 
+@kernel
+def bucket_of(steps: int) -> int:
+    bucket = min(steps, _BUCKET_TOPS[0])
+    for top in _BUCKET_TOPS:
+        bucket += steps > top
+    return bucket
+
+
 @inline
 def _promote(scores: NDArray[np.float64], serials: Integers, score: float, serial: int) -> None:
     place = len(scores) - 1
@@ -65,10 +73,7 @@ def count(
             to_beat = scores[0, last]
         exact += distance == 0
         if distance > 1:
-            bucket = min(distance, _BUCKET_TOPS[0])
-            for top in _BUCKET_TOPS:
-                bucket += distance > top
-            histogram[bucket] += 1
+            histogram[bucket_of(distance)] += 1
             histogram[1] -= 1
         most = max(most, distance if distance != NO_DISTANCE else 0)
         if group:

@@ -40,7 +40,7 @@ class Sample:
         """Takes half of the room that is left, so that later batches are heard too."""
         lanes, cases = self._claim.cases_per_register, len(operands[0])
         share = -(-self._room // 4)
-        with_failures = _spread(np.unique(failures // lanes), share)
+        with_failures = _spread(np.flatnonzero(np.bincount(failures // lanes)), share)
         registers = np.union1d(with_failures, _spread(np.arange(-(-cases // lanes)), share))
         rows = (registers[:, None] * lanes + np.arange(lanes)).reshape(-1).clip(max=cases - 1)
         self._taken.append([codes[rows] for codes in (*operands, *results)])

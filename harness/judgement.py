@@ -8,21 +8,22 @@ from itertools import groupby, pairwise
 
 import numpy as np
 
-from regulp.formats import Bits, FloatFormat, IntFormat
+from regulp.formats import Bits
 from regulp.harness.audit import audit, audit_failure
 from regulp.harness.counting import Bytes
 from regulp.harness.deviations import Deviations
 from regulp.harness.diagnosis import Sample, replay
 from regulp.harness.digests import Digests
+from regulp.harness.ends import all_are_exact, all_fail_alike
 from regulp.harness.grading import Grades, grade, same_results
 from regulp.harness.observations import SubnormalWatch
 from regulp.harness.screening import Screen
 from regulp.harness.tallying import Block, Scorer
 from regulp.oracles import fast
 from regulp.oracles.answers import Answer, Flags
-from regulp.oracles.policy import cast_clamps, oracle_choices
+from regulp.oracles.policy import oracle_choices
 from regulp.reports.record import BIN_BITS, Evidence
-from regulp.spec import Claim, Reading, Rounding
+from regulp.spec import Claim, Reading
 from regulp.stimuli.plan import Batch, lead_codes
 
 Locate = Callable[[int], Mapping[str, str]]
@@ -247,34 +248,25 @@ class Judgement:
         return judged
 
     def _add_from_ends(self, scorer: Scorer, call: _Call, only_bin: int, due: list[int]) -> bool:
-        """Judges a batch whose outputs are all the same from its two ends, where that is a proof.
-
-        Within one binade the ideal result is monotonic in the input. If it is this output at both ends, it
-        is this output in between, and the real error is largest at an end.
-        """
+        """Judges a batch whose outputs are all the same from its two ends, where that is a proof."""
         claim, cases, choices = self.claim, len(call.batch), oracle_choices(scorer.reading)
         rows = sorted({0, cases - 1, *due})
         operands, results = [call.batch.operands[0][rows]], [call.results[0][rows]]
         answer = fast.answer(claim, operands, choices)
         grades = grade(claim, scorer.reading, answer, results)
-        if grades.faults.any() or grades.steps.any() or not _ends_prove(claim, scorer.reading, answer):
+        # Deviations and the diagnosis need the failures themselves.
+        only_counted = not (self._excuses or self._samples[scorer.reading].has_room)
+        if not (
+            all_are_exact(claim, scorer.reading, answer, grades)
+            or (only_counted and all_fail_alike(claim, scorer.reading, answer, grades, results[0]))
+        ):
+            return False
+        ends = Block(operands, results, only_bin, self.judged, lambda index: call.whereabouts(rows[index]))
+        groups = scorer.groups_of(ends, answer, grades)
+        if groups[0] != groups[-1]:
             return False
         audit(claim, operands, choices, answer, map(rows.index, due))
-        ends = Block(operands, results, only_bin, self.judged, lambda index: call.whereabouts(rows[index]))
         if not scorer.add_passes(ends, grades):
-            scorer.add(ends, answer, grades, grades.faults)
-        scorer.add_unremarkable(cases - len(rows), 0)
+            scorer.add(ends, answer, grades, groups)
+        scorer.add_alike(cases - len(rows), int(grades.steps[0]), int(groups[0]), only_bin)
         return True
-
-
-def _ends_prove(claim: Claim, reading: Reading, ends: Answer) -> bool:
-    """Not where integers wrap or HYBRID dithers, nor across a threshold past which errors are not counted."""
-    result, right = claim.destination, ends.fields[0]
-    if isinstance(result, IntFormat):
-        return cast_clamps(claim, reading)
-    assert isinstance(result, FloatFormat)
-    assert right.exact is not None
-    low, high = sorted(np.abs(right.exact[[0, -1]]).tolist())
-    if claim.rounding is Rounding.HYBRID:
-        return high < result.smallest / 2 or not low < 2 * result.largest
-    return not ends.escalated and not low <= result.largest < high

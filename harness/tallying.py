@@ -85,6 +85,13 @@ class Scorer:
         self.counts.histogram[1] += one_step_off
         self.counts.max_steps[0] = max(self.counts.max_steps[0], one_step_off > 0)
 
+    def add_alike(self, cases: int, steps: int, group: int, only_bin: int) -> None:
+        """Counts more cases of the same group and bucket as some that were just added, and none worse."""
+        self.counts.histogram[counting.bucket_of(steps)] += cases
+        if group:
+            self.counts.by_group[group] += cases
+            self.counts.failed_by_bin[only_bin] += cases
+
     def add_passes(self, block: Block, grades: Grades) -> bool:
         """Counts a block in which nothing fails or stands out. Otherwise counts nothing, and is false."""
         failed, total, most, error_bits = counting.summarise(grades.steps, grades.errors, grades.faults)

@@ -28,7 +28,7 @@ from regulp.oracles.policy import HYBRID_ROUNDS_WITHIN, HYBRID_TOP_GAP
 
 Flags = NDArray[np.bool_]
 
-APPROXIMATION_ERROR = 2.0**-44
+APPROXIMATION_ERROR = 2.0**-46
 """The relative error assumed for `_exp` and `_log`, over four times what either can reach."""
 
 # What `apply` computes.
@@ -38,8 +38,8 @@ TILE = 1024
 """Cases that go through every stage together, in the first-level cache."""
 _LOG2_E, _LN2, _LN2_TAIL = 1.4426950408889634, 0.6931471805599453, 2.3190468138462996e-17
 _LOG10_E, _LOG10_2 = 0.4342944819032518, 0.3010299956639812
-_EXP_SERIES = tuple(1 / math.factorial(power) for power in range(11, -1, -1))
-_ATANH_SERIES = tuple(2 / power for power in range(17, 0, -2))
+_EXP_SERIES = tuple(1 / math.factorial(power) for power in range(12, -1, -1))
+_ATANH_ODD, _ATANH_EVEN = (tuple(2 / power for power in range(top, 0, -4)) for top in (19, 17))
 _SQRT_HALF_BITS = 0x3FE6A09E667F3BCD
 _FLOAT_GRID, _FLOAT_OVERFLOW, _FLOAT_SMALLEST_NORMAL = Grid(23, -126, 960), 2.0**128, 2.0**-126
 
@@ -76,16 +76,21 @@ def _sum_to_odd(a: float, b: float) -> float:
 
 
 @inline
+def _horner(coefficients: tuple[float, ...], x: float) -> float:
+    total = coefficients[0]
+    for coefficient in coefficients[1:]:
+        total = fma(total, x, coefficient)
+    return total
+
+
+@inline
 def _exp(x: float) -> float:
-    """x = k ln 2 + r with |r| < 0.3466. Ending the series at r^11 costs 2^-46.6, and rounding under 8u."""
+    """x = k ln 2 + r with |r| < 0.3466. Ending the series at r^12 costs 2^-51.7, and rounding under 8u."""
     clamped = min(max(x, -EXP_LIMIT), EXP_LIMIT)
     shifted = fma(clamped, _LOG2_E, 1.5 * 2.0**52)
     k = shifted - 1.5 * 2.0**52
     r = fma(k, -_LN2_TAIL, fma(k, -_LN2, clamped))
-    series = _EXP_SERIES[0]
-    for coefficient in _EXP_SERIES[1:]:
-        series = fma(series, r, coefficient)
-    value = bits_double(double_bits(series) + (double_bits(shifted) << 52))
+    value = bits_double(double_bits(_horner(_EXP_SERIES, r)) + (double_bits(shifted) << 52))
     return value if abs(x) < math.inf else (0.0 if x < 0 else x)
 
 
@@ -93,15 +98,15 @@ def _exp(x: float) -> float:
 def _log(x: float, log_two: float, log_e: float) -> float:
     """x = 2^k m with m within √2 of 1, and ln m = 2 atanh(s) for s = (m - 1)/(m + 1), |s| < 0.1716.
 
-    Cutting the series after s^17 costs 2^-49.9 and rounding under 6u. Adding k log 2 can cancel by a factor
-    of 3 at most, so the whole stays under 2^-47.
+    Cutting the series after s^19 costs 2^-55 and rounding under 7u. Adding k log 2 can cancel by a factor
+    of 3 at most, so the whole stays under 2^-48.
     """
     k = (double_bits(x) - _SQRT_HALF_BITS) >> 52
     m = bits_double(double_bits(x) - (k << 52))
     s = (m - 1) / (m + 1)
-    square, series = s * s, _ATANH_SERIES[0]
-    for coefficient in _ATANH_SERIES[1:]:
-        series = fma(series, square, coefficient)
+    square = s * s
+    # Two short chains of multiply-adds, which the processor can overlap.
+    series = fma(_horner(_ATANH_ODD, square * square), square, _horner(_ATANH_EVEN, square * square))
     value = fma(float(k), log_two, series * s * log_e)
     value = value if x < math.inf else x
     return value if x > 0 else (-math.inf if x == 0 else math.nan)

@@ -61,12 +61,8 @@ class Draw:
         size = math.prod(self.shape)
         raw = np.empty(-(-size * storage.itemsize // 8), np.uint64)
         _split_mix(np.uint64(self.stream.random_raw()), raw)
-        return (
-            raw.astype("<u8", copy=False)
-            .view(storage.newbyteorder("<"))[:size]
-            .astype(storage, copy=False)
-            .reshape(self.shape)
-        )
+        little_endian = raw.astype("<u8", copy=False).view(storage.newbyteorder("<"))
+        return little_endian[:size].astype(storage, copy=False).reshape(self.shape)
 
     def patterns(self) -> Bits:
         return self.words(self.signature.source.storage)

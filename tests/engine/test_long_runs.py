@@ -4,19 +4,14 @@ import socket
 import subprocess
 import sys
 from contextlib import ExitStack
-from dataclasses import replace
 
 import numpy as np
 import pytest
 from commands import environment, pytest_suites, regulp
-from sample_targets import WrongOn
 
-from regulp.harness.deviations import load_deviations
-from regulp.harness.judgement import Judgement
 from regulp.spec import load_spec
 from regulp.stimuli.plan import InputRange, Plan, Profile
 from regulp.stimuli.sweeps import sweep
-from regulp.targets.emulator import Emulator
 
 SPEC = load_spec()
 # The end of one part, two whole ones, and the start of a fourth.
@@ -30,13 +25,6 @@ def unbroken(tmp_path_factory):
     assert ran.claims["Exp.float.hw"]["checked"] == 0x3800FFFF - 0x27FF0000 + 1
     assert ran.claims["Exp.float.hw"]["failed"] == 0x3800 - 0x27FF + 1
     return ran
-
-
-def judged(claim, batches, target):
-    judgement = Judgement(claim, load_deviations(None, SPEC), 1, observe=False)
-    for batch in batches:
-        judgement.add(batch, target.run(claim, batch.operands))
-    return judgement.evidence(0, diagnose=False)
 
 
 @pytest.mark.parametrize(
@@ -62,58 +50,6 @@ def test_the_parts_of_a_range_meet_end_to_end():
     inputs = np.concatenate([batch.operands[0][batch.wanted] for batch in batches])
     assert (plan.parts, plan.complete) == (2, False)
     assert inputs.tolist() == list(range(0x07FFFF01, 0x08000102))
-
-
-@pytest.mark.parametrize(
-    "name",
-    [
-        claim.id
-        for claim in SPEC.claims.values()
-        if claim.input_bits == claim.source.bits == 32 and not claim.masked
-    ],
-)
-def test_a_proof_from_the_ends_gives_what_the_plain_path_does(name):
-    claim, rng = SPEC.claim(name), np.random.default_rng(5)
-    # Around each threshold of every destination, and anywhere else.
-    edges = [
-        0,
-        0x00800000,
-        0x33000000,
-        0x34000000,
-        0x42B17000,
-        0x43E80000,
-        0x47400000,
-        0x477FF000,
-        0x7F800000,
-    ]
-    starts = [sign | edge for sign in (0, 1 << 31) for edge in edges] + (
-        rng.integers(1 << 20, size=24) << 12
-    ).tolist()
-    batches = [batch for start in starts for batch in sweep(claim, start, start + 4096, 4096)]
-    proven = Judgement(claim, load_deviations(None, SPEC), 1, observe=False)
-    proven._next_audit = 1 << 60
-    for batch in batches:
-        proven.add(batch, Emulator().run(claim, batch.operands))
-    short = proven.evidence(0, diagnose=False)
-    plain = judged(claim, [replace(batch, consecutive=False) for batch in batches], Emulator())
-    assert (short.checked, short.digests) == (plain.checked, plain.digests)
-    for reading, tally in plain.tallies.items():
-        assert short.tallies[reading].model_dump(exclude={"worst"}) == tally.model_dump(exclude={"worst"})
-
-
-@pytest.mark.parametrize(
-    ("name", "code"),
-    [("Exp.float.hw", 0x10ABCDEF), ("Exp.float.hw", 0x60ABCDEF), ("Ln.float.hw", 0xD0ABCDEF)],
-)
-def test_one_wrong_result_among_trivial_ones_is_named(name, code):
-    class Wrong(WrongOn):
-        def run(self, claim, operands):
-            results = self.emulator.run(claim, operands)
-            return [np.where(operands[0] == code, np.uint32(0x40000000), results[0])]
-
-    claim, first = SPEC.claim(name), code & 0xFF000000
-    tally = judged(claim, sweep(claim, first, first + (1 << 24), 1 << 18), Wrong("0")).tallies[""]
-    assert (tally.failed, tally.failures[0].operands[0].bits) == (1, [f"{code:08X}"])
 
 
 def test_resuming_after_a_kill_gives_the_record_of_an_unbroken_run(tmp_path, unbroken):

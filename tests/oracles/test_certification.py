@@ -51,7 +51,7 @@ def test_approximations_keep_well_inside_their_stated_error(name, function, code
     with mpmath.workprec(120):
         exact = [function(x) for x in FLOAT.decode(codes).tolist()]
         worst = max(abs(near / right - 1) for near, right in zip(approximate, exact, strict=True) if right)
-    assert 0 < worst < kernels.APPROXIMATION_ERROR / 2
+    assert 0 < worst < kernels.APPROXIMATION_ERROR / 4
 
 
 def test_complex_quotients_keep_inside_their_stated_error():

@@ -1,0 +1,139 @@
+"""The screen and the proof from a batch's ends give what the plain path does."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from judging_tools import CLAIMS, claim, label
+
+from regulp.harness import judgement as judging
+from regulp.harness.deviations import Deviations
+from regulp.harness.judgement import Judgement
+from regulp.harness.screening import Screen
+from regulp.stimuli.plan import Batch, Profile
+from regulp.stimuli.sampling import planned_cases
+from regulp.stimuli.sweeps import sweep
+from regulp.targets.emulator import Emulator
+
+EMULATOR = Emulator()
+# Around each threshold of every destination.
+FLOAT_EDGES = [0, 0x00800000, 0x33000000, 0x34000000, 0x38800000, 0x3F7FF000, 0x3F800000, 0x42AEA000]
+FLOAT_EDGES += [0x42B17000, 0x43E80000, 0x47400000, 0x477FF000, 0x50000000, 0x7F7FF000, 0x7F800000]
+
+
+@pytest.fixture(autouse=True)
+def small_batches_are_screened(monkeypatch):
+    monkeypatch.setattr(judging, "_WORTH_SCREENING", 4096)
+    monkeypatch.setattr(judging, "_PRIMER", 512)
+
+
+def swept(one, rng):
+    starts = [sign | edge for sign in (0, 1 << 31) for edge in FLOAT_EDGES]
+    starts += (rng.integers(1 << 20, size=16) << 12).tolist()
+    return [batch for start in starts for batch in sweep(one, start, start + 4096, 4096)]
+
+
+def evidence(one, calls, *, shortcuts):
+    """And how many cases went down the plain path."""
+    judgement, plain_cases = Judgement(one, Deviations([], {}), 1, observe=False), []
+    add_block = judgement._add_block
+
+    def counted(scorers, call, block, *rest):
+        plain_cases.append(len(block.results[0]) * len(scorers) / len(one.readings))
+        add_block(scorers, call, block, *rest)
+
+    judgement._add_block = counted
+    if not shortcuts:
+        judgement._screen = None
+    for sample in judgement._samples.values():
+        sample._room = 0
+    for batch, results in calls:
+        judgement.add(batch if shortcuts else replace(batch, consecutive=False), results)
+    return judgement.evidence(0, diagnose=False), sum(plain_cases)
+
+
+def assert_same(one, calls, *, examples):
+    (short, plain_cases), (plain, _) = (evidence(one, calls, shortcuts=flag) for flag in (True, False))
+    assert (short.checked, short.audited, short.digests) == (plain.checked, plain.audited, plain.digests)
+    skipped = set() if examples else {"worst", "failures"}
+    for reading, tally in plain.tallies.items():
+        assert short.tallies[reading].model_dump(exclude=skipped) == tally.model_dump(exclude=skipped)
+    return plain_cases / plain.checked
+
+
+def nudged(one, operands, rng, share):
+    """The emulator's results, some of them a little off or with any one bit flipped."""
+    (codes,) = EMULATOR.run(one, operands)
+    moved = (codes + rng.integers(-2, 3, len(codes))).astype(codes.dtype)
+    flipped = codes ^ (1 << rng.integers(one.destination.bits, size=len(codes))).astype(codes.dtype)
+    wrong = np.where(rng.random(len(codes)) < 0.7, moved, flipped)
+    return [np.where(rng.random(len(codes)) < share, wrong, codes)]
+
+
+SCREENED = [one for one in CLAIMS if one.input_bits > 16 and Screen.of(one)]
+CUSTOM = [
+    claim(name, flushes=flushes, **bound)
+    for name in ("Exp.float.hw", "Sqrt.float.hw", "Div.half.sw-1ulp", "Mul.bfloat16.hw")
+    for bound in ({"ulp": 0}, {"ulp": 3}, {"real_ulp": 0.5}, {"real_ulp": 0.8}, {"real_ulp": 1.25})
+    for flushes in (False, True)
+]
+
+
+@pytest.mark.parametrize("one", SCREENED + CUSTOM, ids=label)
+def test_the_screen_changes_no_count_error_or_example(one):
+    rng = np.random.default_rng(7)
+    directed = [codes[: 1 << 15] for codes in planned_cases(one, Profile.STANDARD, 1)]
+    batches = [Batch(tuple(directed), 0), *(swept(one, rng) if one.input_bits == 32 else [])]
+    # Right results first, so that few of the later ones hold a new maximum.
+    calls = [
+        (replace(batch, consecutive=False), nudged(one, batch.operands, rng, share))
+        for share in (0, 0.0005, 0.3)
+        for batch in batches
+    ]
+    assert assert_same(one, calls, examples=True) < 0.9
+
+
+def test_the_screen_holds_exp_of_zero_to_exactly_one():
+    one = claim("Exp.float.hw")
+    operands = (np.resize(np.array([0x33800000, 0x33000000], np.uint32), 4096),)
+    results = [np.full(4096, 0x3F800001, np.uint32)]
+    tiny = (np.where(np.arange(4096) % 2, 0, 0x00800000).astype(np.uint32),)
+    calls = [(Batch(codes, 0), results) for codes in (operands, tiny, tiny)]
+    assert_same(one, calls, examples=True)
+    assert evidence(one, calls, shortcuts=True)[0].tallies[""].failed == 4096
+
+
+@pytest.mark.parametrize(
+    "one", [one for one in CLAIMS if one.input_bits == one.source.bits == 32 and not one.masked], ids=label
+)
+def test_a_proof_from_the_ends_changes_no_count_or_error(one):
+    batches = swept(one, np.random.default_rng(5))
+    calls = [(batch, EMULATOR.run(one, batch.operands)) for batch in batches]
+    assert_same(one, calls, examples=False)
+    # A target that is stuck on the result for an end or the middle of each batch, or beside that.
+    for case, steps in ((0, 0), (2048, 0), (-1, 3)):
+        stuck = [(batch, [np.full_like(codes, codes[case]) ^ steps]) for batch, (codes,) in calls]
+        assert_same(one, stuck, examples=False)
+
+
+def test_the_ends_spare_the_plain_path_also_for_a_reading_that_fails():
+    one = claim("Cast.float-half.trunc.nosat")
+    calls = [(batch, EMULATOR.run(one, batch.operands)) for batch in sweep(one, 0x50000000, 0x50010000, 4096)]
+    assert assert_same(one, calls, examples=False) == 0
+
+
+@pytest.mark.parametrize(
+    ("name", "code"),
+    [
+        *(("Exp.float.hw", code) for code in (0x10ABCDEF, 0x60ABCDEF, 0x40ABCDEF)),
+        *(("Ln.float.hw", code) for code in (0xD0ABCDEF, 0x50ABCDEF)),
+    ],
+)
+def test_one_wrong_result_among_millions_is_named(name, code):
+    one, first = claim(name), code & 0xFF000000
+    calls = (
+        (batch, [EMULATOR.run(one, batch.operands)[0] ^ (batch.operands[0] == code) * np.uint32(0x40000000)])
+        for batch in sweep(one, first, first + (1 << 24), 1 << 18)
+    )
+    tally = evidence(one, calls, shortcuts=True)[0].tallies[""]
+    assert (tally.failed, tally.failures[0].operands[0].bits) == (1, [f"{code:08X}"])
