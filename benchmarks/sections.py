@@ -64,7 +64,7 @@ class Benchmark:
         exports = {"one claim, smoke": [_FILE_CLAIM, "--profile=smoke"]}
         if not self.quick:
             exports["all claims, smoke"] = ["--profile=smoke"]
-            exports["one claim, exhaustive"] = [_FILE_CLAIM, "--profile=exhaustive"]
+            exports["float claims, standard"] = ["*.float.*"]
 
         def rows() -> Iterator[Row]:
             for size, options in exports.items():

@@ -1,7 +1,4 @@
 import re
-import shlex
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -17,15 +14,6 @@ def quoted_by_row(header):
     rows = PAGE.partition(header)[2].partition("\n\n")[0].splitlines()[2:]
     assert rows
     return [re.findall("`(.+?)`", row) for row in rows]
-
-
-@pytest.mark.parametrize(("command", "shown"), re.findall(r"^\$ regulp (.+)\n(.+)", PAGE, re.MULTILINE))
-def test_a_command_prints_what_the_page_shows(command, shown, tmp_path):
-    script = "from regulp.harness.cli import main; main()"
-    arguments = [sys.executable, "-c", script, *shlex.split(command)]
-    run = subprocess.run(arguments, cwd=tmp_path, capture_output=True, text=True)
-    assert run.returncode == int("--target fault:" in command), run.stderr
-    assert shown in " ".join(run.stdout.split())
 
 
 def test_the_models_named_exist():

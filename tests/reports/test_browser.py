@@ -2,6 +2,7 @@
 
 import html
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -13,7 +14,7 @@ from regulp.reports.page import render_html
 from regulp.reports.record import Verdict
 
 BROWSER = next(filter(None, map(shutil.which, ("chromium", "google-chrome", "chromium-browser"))), None)
-pytestmark = pytest.mark.skipif(BROWSER is None, reason="needs Chromium")
+pytestmark = pytest.mark.skipif(BROWSER is None and "CI" not in os.environ, reason="needs Chromium")
 
 # The report lies in a frame, as a headless window cannot be as narrow as a phone.
 _DRIVER = """<!doctype html><meta charset="utf-8"><output></output>
@@ -35,8 +36,9 @@ def browse(tmp_path):
         (tmp_path / "report.html").write_text(render_html(shown), "utf-8")
         frame = {"width": size[0], "height": size[1], "scripts": "allow-scripts" * scripts}
         (driver := tmp_path / "driver.html").write_text(_DRIVER.format(steps=steps, **frame))
-        flags = ["--headless", "--no-sandbox", "--disable-gpu", "--disable-background-networking"]
+        flags = ["--headless", "--disable-gpu", "--disable-background-networking"]
         flags += ["--allow-file-access-from-files", "--virtual-time-budget=5000", "--dump-dom"]
+        flags += ["--no-sandbox"] * (os.geteuid() == 0)
         command = [BROWSER, *flags, f"--user-data-dir={tmp_path / 'profile'}", driver.as_uri()]
         dom = subprocess.run(command, capture_output=True, text=True, timeout=180, check=True).stdout
         return json.loads(html.unescape(re.search("<output>(.*?)</output>", dom)[1]))
