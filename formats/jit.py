@@ -1,12 +1,15 @@
 """Numba set-up and bit casts for every compiled loop. Importing Numba is slow: import this late."""
 
+import zlib
 from collections.abc import Callable
+from numbers import Number
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
 from numba.core import codegen, types
-from numba.extending import intrinsic
+from numba.extending import intrinsic, is_jitted
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -15,11 +18,27 @@ if numba.config.CPU_FEATURES is None and "+avx512f" in (_features := codegen.get
     numba.config.CPU_FEATURES = _features + ",-prefer-256-bit"
 
 
-def kernel(function: Function) -> Function:
-    """Compile on first use and cache on disk, with IEEE arithmetic: no fast-math, and 1/0 is infinity.
+def _digest_of_imports(function: Callable[..., Any]) -> int:
+    """Changes with any number, or compiled helper's file, that the function's module has in reach."""
+    facts, modules, waiting = set[str](), set[str](), [function]
+    while waiting:
+        module = (one := waiting.pop()).__globals__
+        if one.__module__ not in modules:
+            modules.add(one.__module__)
+            facts.add(str(zlib.crc32(Path(one.__code__.co_filename).read_bytes())))
+            facts.update(f"{name} {value}" for name, value in module.items() if _is_numeric(value))
+            waiting += [value.py_func for value in module.values() if is_jitted(value)]
+    return zlib.crc32(repr(sorted(facts)).encode())
 
-    Numba watches only the kernel's own file, so keep the `inline` helpers that it calls in that file.
-    """
+
+def _is_numeric(value: object) -> bool:
+    return all(map(_is_numeric, value)) if isinstance(value, tuple) else isinstance(value, Number)
+
+
+def kernel(function: Function) -> Function:
+    """Compile on first use and cache on disk, with IEEE arithmetic: no fast-math, and 1/0 is infinity."""
+    # Numba watches only the kernel's own file, but names its cache after the function.
+    function.__qualname__ += f"_{_digest_of_imports(function):08x}"
     return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
 
 

@@ -12,6 +12,7 @@ import numpy as np
 from regulp.formats import Bits
 from regulp.spec import Claim, Field
 from regulp.targets import SetupError, Target, TargetError, UnsupportedError
+from regulp.targets.protocol import BATCH_SIZES
 
 
 class Caller:
@@ -27,6 +28,8 @@ class Caller:
                 self.target.start(claims, worker)
         except (TargetError, UnsupportedError) as error:
             raise SetupError(f"the target did not start: {error}") from error
+        if (size := self.target.batch_cases) not in BATCH_SIZES:
+            raise SetupError(f"the target's batch_cases must be a power of two from 2^12 to 2^24, not {size}")
 
     def run(self, claim: Claim, operands: Sequence[Bits]) -> list[Bits]:
         # A library can write through a read-only view, and the judge must see the operands as they were.

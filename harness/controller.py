@@ -14,10 +14,12 @@ import pytest
 from regulp.harness.job import Job
 from regulp.harness.ledger import Ledger
 from regulp.harness.progress import Progress
+from regulp.harness.testing import CLOSING_PROBLEM
 from regulp.harness.work import Finished, Work, shortened, works_of
 from regulp.reports.record import Evidence, Problem, Record, Suite, Verdict
 from regulp.reports.verdicts import closest_reading
 from regulp.spec import InputError
+from regulp.targets import SetupError
 
 if TYPE_CHECKING:
     from regulp.harness.scheduling import PartScheduling
@@ -36,7 +38,8 @@ class Controller:
         self._scheduler: PartScheduling | None = None
         self._narrowed = self._finished = False
         self._slots: dict[Any, int] = {}
-        self._last_log = ""
+        self._last_log = self._closing_problem = ""
+        self._unexplained_deaths = 0
         self._held = ExitStack()
         self._logs = Path(self._held.enter_context(tempfile.TemporaryDirectory(prefix="regulp-")))
 
@@ -45,7 +48,11 @@ class Controller:
         if not hasattr(option, "numprocesses") or option.usepdb or option.tx or self.ledger is None:
             return
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-        most = target.max_workers()
+        try:
+            most = target.max_workers()
+        except SetupError:
+            # The worker meets it again as it starts the target, and then it gets into the reports.
+            most = 1
         if option.numprocesses is None:
             works = self.ledger.works.values()
             effort = sum(_WORTH_A_WORKER // 8 if work.long_cases else 1 for work in works)
@@ -86,7 +93,10 @@ class Controller:
         return self._scheduler
 
     @pytest.hookimpl(optionalhook=True)
-    def pytest_testnodedown(self, node: Any) -> None:
+    def pytest_testnodedown(self, node: Any, error: object) -> None:
+        # A worker that dies in a test costs that claim, and `pytest_handlecrashitem` comes next.
+        self._unexplained_deaths += error is not None
+        self._closing_problem = getattr(node, "workeroutput", {}).get("regulp") or self._closing_problem
         self._last_log = ""
         with suppress(OSError, KeyError):
             self._last_log = (self._logs / f"{self._slots.pop(node)}.log").read_text(errors="replace")
@@ -95,6 +105,7 @@ class Controller:
     def pytest_handlecrashitem(self, crashitem: str, report: pytest.TestReport) -> None:
         from regulp.harness.scheduling import label_of
 
+        self._unexplained_deaths -= 1
         if not (self.ledger and (work := self.ledger.works.get(label_of(crashitem)))):
             return
         hung = self._last_log.startswith("Timeout")
@@ -125,6 +136,7 @@ class Controller:
                 self._progress.start(list(self.ledger.works.values()))
         if "fatal" in message:
             self._stop(message["fatal"])
+            self.ledger.void |= message["void"]
         if "finished" in message:
             self._add(Finished.model_validate_json(message["finished"]), report, replayed=message["replayed"])
 
@@ -141,7 +153,12 @@ class Controller:
 
     @pytest.hookimpl(trylast=True)
     def pytest_sessionfinish(self, session: pytest.Session, exitstatus: int) -> None:
-        self._finish(interrupted=exitstatus == pytest.ExitCode.INTERRUPTED)
+        interrupted = exitstatus == pytest.ExitCode.INTERRUPTED
+        if problem := session.config.stash.get(CLOSING_PROBLEM, self._closing_problem):
+            self._stop(problem)
+        elif self._unexplained_deaths > 0 and not interrupted:
+            self._stop(f"a worker died while it had no claim to run\n{self._last_log}".strip())
+        self._finish(interrupted=interrupted)
         if self.record:
             session.exitstatus = self.record.exit_status or exitstatus
 

@@ -2,13 +2,13 @@
 
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from regulp.harness.checkpoint import CHECKPOINT
-from regulp.reports.store import RENDERINGS, RESULTS
+from regulp.harness.checkpoint import CHECKPOINT, MAX_LINE_BYTES
+from regulp.reports.store import RENDERINGS, RESULTS, load_record
 from regulp.spec import InputError
 
 PREVIOUS = "previous"
@@ -25,11 +25,25 @@ def claimed(folder: Path) -> Iterator[None]:
     except Timeout:
         raise InputError("another run is writing to this folder; choose another with --out", folder) from None
     with lock:
-        # Only a run that ended has renderings; the bare results.json of a killed one displaces nothing.
-        if any((folder / name).exists() for name in RENDERINGS):
+        if moved := _holds_results(folder):
             set_aside(folder, RESULTS, *RENDERINGS)
-        (folder / RESULTS).unlink(missing_ok=True)
-        yield
+        for name in (RESULTS, *RENDERINGS):
+            (folder / name).unlink(missing_ok=True)
+        try:
+            yield
+        except InputError as error:
+            if moved:
+                raise InputError(f"{error}\nThe last run's reports are now in {folder / PREVIOUS}") from error
+            raise
+
+
+def _holds_results(folder: Path) -> bool:
+    """A run of ours that judged nothing, such as one whose target did not start, displaces no other."""
+    if not any((folder / name).exists() for name in (RESULTS, *RENDERINGS)):
+        return False
+    with suppress(InputError):
+        return any(claim.checked for claim in load_record(folder).claims)
+    return True
 
 
 def set_aside(folder: Path, *names: str) -> None:
@@ -41,5 +55,7 @@ def set_aside(folder: Path, *names: str) -> None:
 
 
 def set_aside_checkpoint(folder: Path) -> None:
-    if (folder / CHECKPOINT).exists():
-        set_aside(folder, CHECKPOINT)
+    """Unless it holds only its heading."""
+    with suppress(FileNotFoundError), (folder / CHECKPOINT).open("rb") as file:
+        if file.readline(MAX_LINE_BYTES) and file.read(2).strip():
+            set_aside(folder, CHECKPOINT)

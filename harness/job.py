@@ -1,7 +1,7 @@
 """What a run is to do, worked out from its settings in the same way by every process."""
 
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from importlib.metadata import version
 from pathlib import Path
@@ -9,12 +9,13 @@ from typing import Self
 
 from pydantic import BaseModel, ConfigDict
 
+from regulp.formats import Bits
 from regulp.harness.deviations import Deviations, load_deviations
 from regulp.harness.settings import DEFAULT_OUT, DEFAULT_TARGET, DEFAULT_TIMEOUT, Shard
 from regulp.harness.work import Work, works_of
-from regulp.spec import InputError, Spec, load_spec
+from regulp.spec import Claim, InputError, Spec, load_spec
 from regulp.stimuli.plan import DEFAULT_SEED, InputRange, Plan, Profile, inputs_digest
-from regulp.targets import Target
+from regulp.targets import SetupError, Target
 from regulp.targets.registry import create_target
 
 
@@ -37,6 +38,21 @@ class Settings(BaseModel):
     call_timeout: float = DEFAULT_TIMEOUT
 
 
+class _Unstartable(Target):
+    """Stands for a target that could not be created, so that the reports say why."""
+
+    guards_itself = True
+
+    def __init__(self, error: SetupError) -> None:
+        self._error = error
+
+    def start(self, claims: Sequence[Claim], worker: int) -> None:
+        raise self._error
+
+    def run(self, claim: Claim, operands: Sequence[Bits]) -> Sequence[Bits]:
+        raise self._error
+
+
 class Job:
     """Constructing it checks every setting and file."""
 
@@ -49,7 +65,10 @@ class Job:
         allowed = self.spec.select(settings.allow_unsupported) if settings.allow_unsupported else []
         self.unsupported_allowed = {claim.id for claim in allowed}
         self.deviations: Deviations = load_deviations(settings.deviations, self.spec)
-        self.target: Target = create_target(settings.target, settings.options)
+        try:
+            self.target: Target = create_target(settings.target, settings.options)
+        except SetupError as error:
+            self.target = _Unstartable(error)
         self.profile = settings.profile or Profile(self.target.default_profile)
         self.plans = {claim.id: Plan(claim, self.profile, settings.seed, settings.range) for claim in claims}
 

@@ -11,12 +11,12 @@ from regulp.harness.recording import extend_reproducers, new_record
 from regulp.harness.settings import DEFAULT_TARGET
 from regulp.harness.work import Finished, Selection, Work, suites_of
 from regulp.reports.combining import combine
-from regulp.reports.record import ClaimResult, Record, Scope, Suite, TargetInfo, Verdict
+from regulp.reports.record import ClaimResult, Evidence, Record, Scope, Suite, TargetInfo, Verdict
 from regulp.reports.store import begin_reports, write_reports
 from regulp.reports.verdicts import concluded, unstarted
 from regulp.spec import InputError
 
-_UNFINISHED = "the run was stopped before it finished"
+_UNFINISHED = "the run was stopped before it finished; --resume goes on from its checkpoint"
 
 
 class Ledger:
@@ -24,6 +24,8 @@ class Ledger:
         settings = job.settings
         self.job = job
         self.problem: str | None = None
+        self.void = False
+        """The oracles disagreed, so nothing of this run may be merged or resumed."""
         self._began = time.monotonic()
         # A longer timeout is the usual cure for what ended a run, and changes no result.
         options = sorted(item for item in settings.options.items() if "timeout" not in item[0])
@@ -54,6 +56,8 @@ class Ledger:
 
     def begin(self) -> None:
         if not self.stored:
+            if self.job.settings.resume:
+                print(f"{self._checkpoint.path} has no finished part, so this run starts afresh", flush=True)
             set_aside_checkpoint(self.job.settings.out)
         self._checkpoint.open(keep=bool(self.stored))
         begin_reports(self._snapshot(_UNFINISHED), self.job.settings.out)
@@ -103,10 +107,18 @@ class Ledger:
         if not (problem or self._settled):
             problem = "no test of the suites was run"
         settings = self.job.settings
+        if self.void:
+            set_aside_checkpoint(settings.out)
+            self.results = {name: concluded(result, Evidence()) for name, result in self.results.items()}
         words = [] if settings.target == DEFAULT_TARGET else ["--target", settings.target]
-        words += [word for pair in settings.options.items() for word in ("--option", "=".join(pair))]
+        words += ["--spec", str(settings.spec)] if settings.spec else []
+
+        def words_at(place: Mapping[str, str]) -> list[str]:
+            options = settings.options | dict(self.job.target.options_to_reach(place))
+            return words + [word for pair in options.items() for word in ("--option", "=".join(pair))]
+
         record = self._snapshot(problem)
-        extend_reproducers(record, words + (["--spec", str(settings.spec)] if settings.spec else []))
+        extend_reproducers(record, words_at)
         return write_reports(record, settings.out)
 
     def _check_identity(self, identity: Mapping[str, str]) -> None:

@@ -18,8 +18,9 @@ from regulp.harness.work import EXP_AFTER_SUB, Work, shortened, suites_of
 from regulp.oracles import fast
 from regulp.oracles.answers import case_codes
 from regulp.reports.record import Case, Evidence, Problem, Suite, Verdict
+from regulp.reports.wording import one_line
 from regulp.spec import Claim, Operation, Spec
-from regulp.stimuli.plan import Batch, Plan, Profile
+from regulp.stimuli.plan import Batch, Profile
 from regulp.targets import TargetError, UnsupportedError
 
 _COMPOSITION_CASES = 4096
@@ -36,13 +37,10 @@ class PartRunner:
         """The evidence, and the seconds that the target and regulp took."""
         began, self.caller.seconds = time.perf_counter(), 0.0
         plan = work.plan
-        judgement = Judgement(
-            work.claim, self.deviations, plan.seed, observe=work.part == 0 and not plan.is_sweep
-        )
+        judgement = Judgement(work.claim, self.deviations, plan.seed, observe=not work.long_cases)
         try:
             evidence = self._evidence(work, suites, judgement)
         except (TargetError, UnsupportedError) as error:
-            # A target may decline a claim, but not give up on it half way.
             declined = isinstance(error, UnsupportedError) and not judgement.judged
             problem = Problem(
                 verdict=Verdict.UNSUPPORTED if declined else Verdict.ERROR, message=shortened(str(error))
@@ -73,12 +71,6 @@ class PartRunner:
         evidence.parts = evidence.parts if finished else []
         if explores:
             evidence.minimal = self._minimal(judgement, plan.seed)
-        if explores and work.part == 0 and plan.is_sweep:
-            # A sweep meets its subnormals in other parts. These cases are counted there.
-            probe = Judgement(claim, self.deviations, plan.seed)
-            batch = next(Plan(claim, Profile.SMOKE, plan.seed).batches(0, self.caller.target.batch_cases))
-            first = batch, self._judge(probe, batch)
-            evidence.observations = probe.evidence(0, diagnose=False).observations
         if claim.operation is Operation.EXP_SUB and not claim.masked and work.part == 0 and first:
             evidence.observations["equal to its own Exp after Sub"] = self._composition(claim, *first)
         return evidence
@@ -105,8 +97,9 @@ class PartRunner:
         operands = [FLOAT.encode(claim.source.decode(codes[:_COMPOSITION_CASES])) for codes in batch.operands]
         try:
             composed = self.caller.run(exp, self.caller.run(sub, operands))
-        except (TargetError, UnsupportedError):
-            return "not known: the target did not run Sub and Exp"
+        except (TargetError, UnsupportedError) as error:
+            # That is a verdict on Sub or Exp, and they have claims of their own.
+            return f"not known, as the target did not run Sub and Exp: {one_line(str(error), 300)}"
         same = same_results(claim, [results[0][:_COMPOSITION_CASES]], composed)
         return (
             f"yes, on all {len(same):,} cases"

@@ -66,4 +66,6 @@ class Progress:
         seconds = time.monotonic() - self._began
         left = timedelta(seconds=round(seconds * (self._total - self._done) / max(self._run, 1)))
         claims = f"{self._claims - len(self._left)}/{self._claims} claims"
-        return f"{claims}, {self._inputs / seconds / 1e6:,.3g} M inputs/s, {left} left"
+        millions = self._inputs / seconds / 1e6
+        rate = f"{millions:,.0f}" if millions >= 100 else f"{millions:.3g}"
+        return f"{claims}, {rate} M inputs/s, {left} left"

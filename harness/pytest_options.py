@@ -1,11 +1,14 @@
-"""The options of `pytest suites`, which are those of `regulp run`."""
+"""The options of `pytest suites`, which are those of `regulp run`.
+
+PYTEST_DONT_REWRITE: the plugin imports this module before pytest registers it.
+"""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from regulp.harness.settings import DEFAULT_OUT, HELP, Shard, parse_target_options
+from regulp.harness.settings import DEFAULT_OUT, HELP, Shard, parse_target_options, refuse_repeated_files
 
 if TYPE_CHECKING:
     from regulp.harness.job import Settings
@@ -43,6 +46,7 @@ def settings_from(config: pytest.Config) -> "Settings":
     from regulp.harness.job import Settings
     from regulp.stimuli.plan import InputRange
 
+    refuse_repeated_files(config.invocation_params.args)
     given = {name.replace("-", "_"): config.getoption(_destination(name)) for name in _OPTIONS}
     given["options"] = parse_target_options(given.pop("option"))
     for name, parse in (("shard", Shard.parse), ("range", InputRange.parse)):

@@ -4,7 +4,7 @@ import platform
 import re
 import shlex
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 from datetime import UTC, datetime
 from importlib.metadata import version
 from itertools import chain
@@ -41,15 +41,15 @@ def new_record(
     )
 
 
-def extend_reproducers(record: Record, words: list[str]) -> None:
-    """Adds the options without which `regulp explain` would run another target or claim."""
-    for result in record.claims if words else ():
+def extend_reproducers(record: Record, words_at: Callable[[Mapping[str, str]], list[str]]) -> None:
+    """Adds the options without which `regulp explain` would run another target, device or claim."""
+    for result in record.claims:
         evidence = result.evidence
         lists = [
             [*tally.failures, *tally.known_failures, *tally.worst] for tally in evidence.tallies.values()
         ]
         for case in filter(None, [evidence.minimal, *chain.from_iterable(lists)]):
-            case.reproducer += " " + command_line(words)
+            case.reproducer = f"{case.reproducer} {command_line(words_at(case.place))}".rstrip()
 
 
 def command_line(words: Iterable[str]) -> str:

@@ -1,6 +1,6 @@
 """The settings of a run, which `regulp run` and `pytest suites` both take."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -43,6 +43,13 @@ class Shard:
 
     def __str__(self) -> str:
         return f"{self.index}/{self.count}"
+
+
+def refuse_repeated_files(arguments: Sequence[str]) -> None:
+    """An option parser keeps only the last, and the claims of the others would go unjudged."""
+    for option in ("--spec", "--deviations"):
+        if sum(argument.partition("=")[0] == option for argument in arguments) > 1:
+            raise InputError(f"{option} takes one file; put the entries of both into one")
 
 
 def parse_target_options(pairs: Iterable[str] | None) -> dict[str, str]:

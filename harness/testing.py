@@ -13,6 +13,8 @@ from regulp.reports.verdicts import closest_reading
 from regulp.spec import InputError
 from regulp.targets import SetupError
 
+CLOSING_PROBLEM = pytest.StashKey[str]()
+
 Run = Callable[[], Outcome]
 """Runs the test's part of its claim on the target, once for all the suites."""
 
@@ -37,11 +39,11 @@ class Tester:
             works = works_of(plans)
             metafunc.parametrize("run", works, ids=[work.label for work in works], indirect=True)
 
-    @pytest.hookimpl(wrapper=True)
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_collection_modifyitems(
         self, config: pytest.Config, items: list[pytest.Item]
     ) -> Generator[None, Any, None]:
-        """After -k has had its say: takes this shard's share, with the tests of one part side by side."""
+        """After -k and --lf: takes this shard's share, with the tests of one part side by side."""
         yield
         tests = {item: found for item in items if (found := _work_and_suite(item))}
         suites: dict[str, set[Suite]] = {}
@@ -71,8 +73,16 @@ class Tester:
             report.__dict__["regulp"], self._outbox = self._outbox, {}
         return report
 
-    def pytest_sessionfinish(self) -> None:
-        self._worker.close()
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        try:
+            self._worker.close()
+        except Exception as error:
+            problem = f"the target failed as it closed: {error!r}"
+            if hasattr(session.config, "workeroutput"):
+                session.config.workeroutput["regulp"] = problem
+            else:
+                session.config.stash[CLOSING_PROBLEM] = problem
 
     def _outcome(self, work: Work) -> Outcome:
         name, job = work.claim.id, self._worker.job
@@ -102,6 +112,7 @@ class Tester:
                 self._fatal = self._outbox["fatal"] = shortened(
                     str(error) if foreseen else traceback.format_exc()
                 )
+                self._outbox["void"] = isinstance(error, OracleDisagreementError)
             else:
                 self._outbox |= {
                     "finished": finished.model_dump_json(exclude_defaults=True),

@@ -98,6 +98,8 @@ def _compare_judgements(old: ClaimResult, new: ClaimResult, found: Comparison, *
         if gain := _gained_failures(old, new, same_inputs=same_inputs):
             worse = True
             words.append(gain)
+        elif words and _differs_only_by_search(old, new, same_inputs=same_inputs):
+            words.append("the planned cases gave the same bits, and only the search differs")
     elif new.failed:
         worse |= new.verdict is Verdict.FAIL
         words.append(wording.failure_count(new))
@@ -113,12 +115,16 @@ def _verdict_is_worse(old: ClaimResult, new: ClaimResult) -> bool:
     return went_unjudged or summary.worst_verdict([old, new]) is not old.verdict
 
 
+def _differs_only_by_search(old: ClaimResult, new: ClaimResult, *, same_inputs: bool) -> bool:
+    """The search stops at an unexcused failure, so a deviation alone makes it find more."""
+    same_outputs = same_inputs and old.evidence.digests == new.evidence.digests
+    return same_outputs and old.evidence.searched != new.evidence.searched
+
+
 def _gained_failures(old: ClaimResult, new: ClaimResult, *, same_inputs: bool) -> str:
     """A gain counts even where other failures went away, or a deviation covers it."""
     was, now = old.tally, new.tally
-    same_outputs = same_inputs and old.evidence.digests == new.evidence.digests
-    if same_outputs and old.evidence.searched != new.evidence.searched:
-        # The search stops at an unexcused failure, so a deviation alone makes it find more.
+    if _differs_only_by_search(old, new, same_inputs=same_inputs):
         return ""
     kinds = [wording.KIND_WORDS[kind] for kind, n in now.by_kind.items() if n and not was.by_kind.get(kind)]
     if kinds:
@@ -147,7 +153,7 @@ def _lines(before: Record, after: Record, found: Comparison) -> Iterator[str]:
         if was.get(name) != now.get(name) and name not in _UNREMARKABLE:
             yield "  " + wording.one_line(f"{name}: {was.get(name, 'none')} -> {now.get(name, 'none')}", 600)
     sections = {
-        "Outputs that differ bit for bit": found.different_bits,
+        "Outputs that differ bit for bit (the sign and payload of a NaN count too)": found.different_bits,
         "Changes": found.changes,
         "Regressions": found.regressions,
     }

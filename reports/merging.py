@@ -14,6 +14,7 @@ from regulp.spec import InputError, load_spec
 _SETTINGS: dict[str, Callable[[Record], object]] = {
     "target": lambda record: record.target.name,
     "spec": lambda record: f"{record.spec_digest} ({record.scope.claims_in_spec} claims)",
+    "regulp version": lambda record: record.versions.get("regulp"),
     "seed": lambda record: record.scope.seed,
     "profile": lambda record: record.scope.profile,
     "range": lambda record: record.scope.range or "none",
@@ -102,7 +103,8 @@ def _check_alike(runs: Mapping[str, Record]) -> None:
     for key in _distinct(key for target in started.values() for key in target.identity):
         values = {name: target.identity.get(key, "none") for name, target in started.items()}
         _check_equal(f"target's identity ({key})", values)
-    if not any(target.identity for target in started.values()):
+    # The default identity, a digest of the source, says nothing of the options.
+    if not any(target.identity.keys() - {"source"} for target in started.values()):
         options = {name: settings(dict(sorted(t.options.items()))) or "none" for name, t in started.items()}
         _check_equal("options of a target that states no identity", options)
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from regulp.reports.record import ClaimResult, Record, Verdict
-from regulp.reports.verdicts import scope_limits
+from regulp.reports.verdicts import replaces_promises, scope_limits
 from regulp.reports.wording import (
     KIND_WORDS,
     clipped,
@@ -62,9 +62,10 @@ def headline(record: Record) -> Headline:
     elif verdict is Verdict.UNSUPPORTED:
         title = "Conformance not shown"
     elif verdict is Verdict.KNOWN:
-        title = "Conforms only with known deviations" if not scope_limits(record) else "Known deviations only"
+        is_full = not (scope_limits(record) or replaces_promises(record))
+        title = "Conforms only with known deviations" if is_full else "Known deviations only"
     else:
-        title = "Passes a partial run"
+        title = "Passes a partial run" if scope_limits(record) else "Passes a custom spec"
     each = ", ".join(f"{count:,} {name}" for name, count in counts.items())
     return Headline(verdict, title, counted(len(record.claims), "claim") + (f": {each}" if each else ""))
 
@@ -74,11 +75,13 @@ def qualifications(record: Record) -> dict[str, str]:
     limits = scope_limits(record)
     custom = [claim.id for claim in record.claims if claim.promise.custom]
     stopped = record.scope.first_failure and any(claim.verdict is Verdict.FAIL for claim in record.claims)
+    refused = any(claim.verdict is Verdict.UNSUPPORTED and claim.exit_status for claim in record.claims)
     notes = {
         "Unfinished": clipped(record.problem or "", 4000),
         "Caveat": clipped(record.target.caveat or "", 1000),
         "Partial": limits and f"{one_line('; '.join(limits))}. Only a full run can show conformance.",
         "Custom spec": custom and f"not the vendor's promise for {listed(custom, 5)}.",
+        "Unsupported": refused and "such claims fail the run, unless --allow-unsupported names them.",
         "First failure": stopped and "each failing claim stopped early, so its counts are lower limits.",
     }
     return {label: words for label, words in notes.items() if isinstance(words, str) and words}
@@ -98,7 +101,7 @@ def run_facts(record: Record) -> dict[str, str]:
         "Shard": scope.shard,
         "Spec digest": record.spec_digest,
         "Inputs digest": scope.inputs,
-        "Versions": settings(record.versions),
+        "Versions": settings(dict(sorted(record.versions.items()))),
         "Started": timing.started,
         "Time": f"{timing.seconds:,.1f} s; over all workers, {timing.target_seconds:,.1f} s in the target "
         f"and {timing.judge_seconds:,.1f} s judging",

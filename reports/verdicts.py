@@ -54,7 +54,8 @@ def concluded(result: ClaimResult, evidence: Evidence) -> ClaimResult:
     """`result` with this evidence in place of its own, and the verdict that follows."""
     reading = closest_reading(evidence)
     tally = evidence.tallies.get(reading) or Tally()
-    if evidence.problem and evidence.problem.verdict is Verdict.ERROR:
+    # A target may decline a claim, but not give up on it half way.
+    if evidence.problem and (evidence.problem.verdict is Verdict.ERROR or evidence.checked):
         verdict = Verdict.ERROR
     elif tally.failed > tally.known:
         verdict = Verdict.FAIL
@@ -93,10 +94,14 @@ def scope_limits(record: Record) -> list[str]:
     return [words for words, applies in limits.items() if applies]
 
 
+def replaces_promises(record: Record) -> bool:
+    """The user's spec stood in for some of the vendor's own, and may have been looser."""
+    return any(claim.promise.custom and claim.promise.table for claim in record.claims)
+
+
 def sealed(record: Record) -> Record:
     """`record` with its exit status and the word on conformance filled in."""
     status = 2 if record.problem else max((claim.exit_status for claim in record.claims), default=2)
     all_pass = status == 0 and all(claim.verdict is Verdict.PASS for claim in record.claims)
-    return record.model_copy(
-        update={"exit_status": status, "conformant": all_pass and not scope_limits(record)}
-    )
+    conformant = all_pass and not scope_limits(record) and not replaces_promises(record)
+    return record.model_copy(update={"exit_status": status, "conformant": conformant})

@@ -1,8 +1,16 @@
 """Errors in what a user hands to regulp."""
 
 import difflib
+import re
 from collections.abc import Iterable
 from pathlib import Path
+
+_DTYPES = {
+    **dict.fromkeys(("float16", "fp16", "f16"), "half"),
+    **dict.fromkeys(("float32", "fp32", "f32"), "float"),
+    "bf16": "bfloat16",
+}
+"""Other names of the table's dtypes. By spelling alone, float16 is nearest to float or bfloat16."""
 
 
 class InputError(Exception):
@@ -16,5 +24,6 @@ class InputError(Exception):
 def suggestion(typed: str, names: Iterable[str]) -> str:
     """A question naming the nearest of `names`, to append to a message; empty when none is near."""
     by_lower_case = {name.lower(): name for name in names}
-    nearest = difflib.get_close_matches(typed[:200].lower(), by_lower_case, n=1)
+    meant = re.sub(r"[^.-]+", lambda word: _DTYPES.get(word[0], word[0]), typed[:200].lower())
+    nearest = difflib.get_close_matches(meant, by_lower_case, n=1)
     return f"; did you mean {by_lower_case[nearest[0]]}?" if nearest else ""

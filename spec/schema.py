@@ -1,9 +1,10 @@
 """The schema of a spec file."""
 
+import re
 from enum import auto
 from typing import Annotated
 
-from pydantic import AfterValidator, Field, StringConstraints
+from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints
 
 from regulp.spec.errors import suggestion
 from regulp.spec.terms import INTERFACES, Choice, Rounding, Word
@@ -17,6 +18,12 @@ def _interface(name: str) -> str:
         if known.lower() == name.lower():
             return known
     raise ValueError(f"unknown interface {name[:80]!r}{suggestion(name, INTERFACES)}")
+
+
+def _whole(bound: object) -> object:
+    if re.fullmatch(r"\d*\.\d*[1-9]\d*", str(bound)):
+        raise ValueError("counts steps, so it is an integer; real_ulp bounds the error in fractions")
+    return bound
 
 
 Lowered = Annotated[str, StringConstraints(to_lower=True, max_length=64)]
@@ -57,7 +64,7 @@ class Entry(Section):
     """The id's part after the dtype and before any mode."""
     modes: OneOrMore[Lowered] = Field(default=[], max_length=16)
     """Reductions and comparisons: a claim for each."""
-    ulp: int | None = Field(default=None, ge=0, le=1_000_000)
+    ulp: Annotated[int, Field(ge=0, le=1_000_000), BeforeValidator(_whole)] | None = None
     """The bound in steps from the correctly rounded result."""
     real_ulp: float | None = Field(default=None, ge=0.5, le=1000, multiple_of=0.001)
     """A bound on the error against the exact value, in place of `ulp`."""

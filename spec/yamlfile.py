@@ -1,5 +1,6 @@
 """Reads a YAML file into a pydantic model, with the file and line in every error."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
@@ -13,6 +14,13 @@ MAX_BYTES = 2 << 20
 MAX_DEPTH = 16
 MAX_VALUES = 200_000
 """Counted with aliases expanded."""
+
+_SLIPS = {
+    rb"^ *\t+[^\s#]": "indent with spaces, not tabs",
+    rb"^```": "leave out the Markdown fence",
+    rb"^[^#\n]*?\xc2\xa0": "this line has a no-break space, as pasted text may",
+}
+"""Causes that the parser's own message does not name."""
 
 Item = TypeVar("Item")
 Model = TypeVar("Model", bound=BaseModel)
@@ -79,6 +87,9 @@ class YamlFile:
             line = error.problem_mark.line + 1 if error.problem_mark else None
             cause = " ".join(filter(None, (error.problem, error.context)))
             hint = "; put a glob in quotes" if "an alias" in cause else ""
+            for pattern, advice in _SLIPS.items():
+                if not hint and (slip := re.search(pattern, content, re.MULTILINE)):
+                    line, hint = content.count(b"\n", 0, slip.start()) + 1, f"; {advice}"
             raise InputError(f"not valid YAML: {cause}{hint}", path, line) from error
         except yaml.reader.ReaderError as error:
             line = content.count(b"\n", 0, error.position) + 1

@@ -128,13 +128,15 @@ class Plan:
     def parts(self) -> int:
         if self.is_sweep:
             first, stop = self._sweep_span
-            return (stop - 1) // SWEEP_PART_CASES - first // SWEEP_PART_CASES + 1
+            return self._first_long_part + (stop - 1) // SWEEP_PART_CASES - first // SWEEP_PART_CASES + 1
         budgeted = self.profile is Profile.EXHAUSTIVE and self.claim.input_bits > 32 and not self.claim.masked
         return 1 + BUDGET_PARTS if budgeted else 1
 
     def long_part_cases(self, part: int) -> int:
         """The size of a part of a sweep or of a budget, not counting a range. Zero for any other part."""
-        return SWEEP_PART_CASES if self.is_sweep else BUDGET_PART_LANES // self.claim.span if part else 0
+        if part < self._first_long_part:
+            return 0
+        return SWEEP_PART_CASES if self.is_sweep else BUDGET_PART_LANES // self.claim.span
 
     def batches(self, part: int, batch_cases: int) -> Iterator[Batch]:
         """The part's inputs, in the same order and lanes whatever `batch_cases` is."""
@@ -143,16 +145,17 @@ class Plan:
         from regulp.stimuli.sweeps import sweep
 
         claim = self.claim
-        if self.is_sweep:
+        if self.is_sweep and part >= self._first_long_part:
             first, stop = self._sweep_span
-            base = (first // SWEEP_PART_CASES + part) * SWEEP_PART_CASES
+            base = (first // SWEEP_PART_CASES + part - self._first_long_part) * SWEEP_PART_CASES
             yield from sweep(claim, max(first, base), min(stop, base + SWEEP_PART_CASES), batch_cases)
             return
         if part:
             blocks = budget_cases(claim, self.seed, part, BUDGET_PART_LANES)
         else:
             blocks = iter([planned_cases(claim, self.profile, self.seed)])
-        step, start = max(batch_cases // claim.span, claim.cases_per_register), part << 32
+        # The first 2^32 positions are a sweep's own.
+        step, start = max(batch_cases // claim.span, claim.cases_per_register), (part + self.is_sweep) << 32
         for operands in blocks:
             for offset in range(0, len(operands[0]), step):
                 batch = Batch(tuple(operand[offset : offset + step] for operand in operands), start + offset)
@@ -166,6 +169,11 @@ class Plan:
         lead = lead_codes(self.claim, batch.operands)
         inside = (lead >= self.range.first) & (lead <= self.range.last)
         return batch.narrowed(inside, self.claim.cases_per_register)
+
+    @property
+    def _first_long_part(self) -> int:
+        """The standard cases come first. A sweep needs them too, as it brings each input to one lane only."""
+        return 0 if self.is_sweep and self.range else 1
 
     @property
     def _sweep_span(self) -> tuple[int, int]:

@@ -34,9 +34,8 @@ def budget_cases(claim: Claim, seed: int, part: int, lanes: int) -> Iterator[tup
     """Further cases for the exhaustive profile, block by block, so that memory stays flat."""
     signature, size = Signature.of(claim), min(lanes, _BUDGET_BLOCK_LANES)
     for index in range(lanes // size):
-        yield _shaped(
-            claim, _by_component(signature, (seed, part, index), partial(_budget_block, size, index))
-        )
+        build = partial(_budget_block, size // signature.lanes, index)
+        yield _shaped(claim, _by_component(signature, (seed, part, index), build))
 
 
 def _shaped(claim: Claim, operands: Cases) -> tuple[Bits, ...]:
@@ -84,8 +83,7 @@ def _masked_standard(draw: Draw, recipe: Recipe) -> Cases:
     return constructed(draw, recipe.families, _MASKED_LANES // draw.signature.lanes)
 
 
-def _budget_block(lanes: int, index: int, draw: Draw, recipe: Recipe) -> Cases:
-    registers = lanes // draw.signature.lanes
+def _budget_block(registers: int, index: int, draw: Draw, recipe: Recipe) -> Cases:
     if index % _BLOCKS_PER_CONSTRUCTED == 0:
         return constructed(draw, recipe.families, registers)
     rows = draw.registers(registers)

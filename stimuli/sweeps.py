@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from regulp.formats import Bits
+from regulp.formats import FLOAT, Bits
 from regulp.formats.jit import kernel
 from regulp.spec import Claim
 from regulp.stimuli.plan import Batch
@@ -17,7 +17,8 @@ def sweep(claim: Claim, first: int, stop: int, batch_cases: int) -> Iterator[Bat
         low, high = max(first, aligned), min(stop, aligned + batch_cases)
         start, end = low - low % lanes, high + -high % lanes
         wanted = None if (start, end) == (low, high) else np.arange(low - start, high - start)
-        consecutive = len(claim.operands) == 1 and claim.source.bits == 32 and wanted is None
+        in_one_binade = start >> FLOAT.fraction_bits == (end - 1) >> FLOAT.fraction_bits
+        consecutive = claim.input_bits == claim.source.bits == 32 and wanted is None and in_one_binade
         yield Batch(_inputs(claim, start, end - start), start, wanted, consecutive)
 
 

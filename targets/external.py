@@ -13,10 +13,8 @@ from regulp.spec import Claim, Field, InputError
 from regulp.targets.diagnosis import attempt
 from regulp.targets.options import parse_count, parse_seconds, parse_words
 from regulp.targets.processes import Job
-from regulp.targets.protocol import Check, SetupError, Target
+from regulp.targets.protocol import BATCH_SIZES, Check, SetupError, Target, TargetError
 from regulp.targets.runner import FOLDER_VARIABLE, Runner
-
-_BATCH_POWERS = range(12, 25)
 
 
 class External(Target):
@@ -36,7 +34,7 @@ class External(Target):
             raise InputError("--option command is empty")
         self._workers = parse_count("workers", workers)
         self.batch_cases = parse_count("batch", batch)
-        if self.batch_cases not in [1 << power for power in _BATCH_POWERS]:
+        if self.batch_cases not in BATCH_SIZES:
             raise InputError(f"--option batch takes a power of two from 4096 to 16777216, not {batch}")
         self._runner = Runner(
             self._launch, parse_seconds("timeout", timeout), parse_seconds("start-timeout", start_timeout)
@@ -57,7 +55,6 @@ class External(Target):
         self._runner.close()
 
     def identity(self) -> Mapping[str, str]:
-        # The command's arguments stay out: they may hold a licence key.
         return {"model": self._runner.description or "", "program digest": self._digest}
 
     def run(self, claim: Claim, operands: Sequence[Bits]) -> Sequence[Bits]:
@@ -86,9 +83,9 @@ class External(Target):
         )
 
     def _program_digest(self) -> str:
-        """Of the program and the script that it interprets, so that a rebuilt model is another target."""
+        """Of the program, its arguments and its script, so that a rebuilt model is another target."""
         script = next((word for word in self._command[1:] if not word.startswith("-")), "")
-        digest = hashlib.sha256()
+        digest = hashlib.sha256(repr(self._command[1:]).encode())
         for path in (Path(self._program()), Path(script)):
             with suppress(OSError):
                 if path.is_file():
@@ -98,7 +95,11 @@ class External(Target):
 
     def _launch(self, job: Job) -> None:
         command = [word.replace("{dir}", str(job.folder)) for word in self._command]
-        job.start(command, {FOLDER_VARIABLE: str(job.folder)})
+        try:
+            job.start(command, {FOLDER_VARIABLE: str(job.folder)})
+        except FileNotFoundError:
+            cause = "names an interpreter that is missing; has its #! line a CRLF line end?"
+            raise TargetError(f"{self._program()} {cause}") from None
 
 
 def _record(fields: Sequence[Field]) -> np.dtype[np.void]:

@@ -10,6 +10,8 @@ from typing import ClassVar
 from regulp.formats import Bits
 from regulp.spec import Claim
 
+BATCH_SIZES = [1 << power for power in range(12, 25)]
+
 
 class SetupError(Exception):
     """The target cannot start at all. The message says what to install or mend; the run exits 2."""
@@ -72,6 +74,10 @@ class Target(ABC):
 
     def locate(self, claim: Claim, case: int) -> Mapping[str, str]:
         """Where a case of the latest `run` was executed, such as its device, core and route."""
+        return {}
+
+    def options_to_reach(self, place: Mapping[str, str]) -> Mapping[str, str]:
+        """The options with which `regulp explain` runs at a place that `locate` gave. Needs no `start`."""
         return {}
 
     def max_workers(self) -> int | None:

@@ -79,7 +79,10 @@ def _load(reference: str) -> object:
     try:
         return pkgutil.resolve_name(reference)
     except Exception as error:
-        raise SetupError(f"target {reference} could not be loaded: {error!r}") from error
+        # Such as Python's own `test` or `code`, which comes before a file of that name in the folder.
+        found = getattr(sys.modules.get(reference.partition(":")[0]), "__file__", None)
+        source = f" from {found}" if found else ""
+        raise SetupError(f"target {reference} could not be loaded{source}: {error!r}") from error
 
 
 def _check_options(name: str, target_class: type[Target], options: Mapping[str, str]) -> None:

@@ -55,8 +55,19 @@ class Troubled(Emulated):
         self.trouble = trouble
 
     def start(self, claims, worker):
-        if self.trouble == "missing":
+        if self.trouble in ("missing", "uncountable"):
             raise SetupError("install the driver")
+
+    def max_workers(self):
+        if self.trouble == "uncountable":
+            self.start([], 0)
+        return 1
+
+    def close(self):
+        if self.trouble == "raises_late":
+            raise RuntimeError("the log shows ECC errors")
+        if self.trouble == "dies_late":
+            os._exit(3)
 
     def run(self, claim, operands):
         results = super().run(claim, operands)
@@ -94,6 +105,35 @@ class Troubled(Emulated):
         os.kill(os.getppid(), signal.SIGTERM)
         time.sleep(1)
         return results
+
+
+class StuckLane(Emulated):
+    """Bit 0 of lane 4 is always clear, which is right for every input that a sweep of Neg brings there."""
+
+    def run(self, claim, operands):
+        results = super().run(claim, operands)
+        results[0][4 :: claim.cases_per_register] &= ~np.uint32(1)
+        return results
+
+
+class GivesUp(Emulated):
+    """Declines from the second part of a sweep."""
+
+    def run(self, claim, operands):
+        if operands[0][0] >= 0x08000000:
+            raise UnsupportedError("the device is gone")
+        return super().run(claim, operands)
+
+
+class BreaksTheOracle(Emulated):
+    """From Sqrt on, the fast path is wrong."""
+
+    def run(self, claim, operands):
+        from regulp.oracles import fast, kernels
+
+        if claim.interface == "Sqrt":
+            fast._FUNCTIONS[claim.operation] = kernels.COPY
+        return super().run(claim, operands)
 
 
 class KillsTheRun(Emulated):

@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import io
 import sys
 from importlib.metadata import version
 from typing import Annotated
@@ -9,6 +10,7 @@ from typing import Annotated
 import typer
 
 from regulp.harness.cli import claims, files, records, running, toolchain
+from regulp.harness.settings import refuse_repeated_files
 from regulp.spec import InputError
 from regulp.targets import SetupError, TargetError
 
@@ -47,7 +49,10 @@ def main() -> None:
     # Collecting the libraries' own objects, as they load and at exit, takes a fifth of a short run.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
+        refuse_repeated_files(sys.argv)
         app()
     except (InputError, SetupError, TargetError, OSError) as error:
         print(f"regulp: {error}", file=sys.stderr)

@@ -90,6 +90,8 @@ def draft(run: Run) -> None:
     if not any(claim.tally.extents for claim in record.claims):
         print(f"regulp: {run} has no unexcused failure, so the draft has no entry", file=sys.stderr)
     print(draft_deviations(record), end="")
+    if record.exit_status == 2:
+        raise InputError("this run did not finish, so the draft misses what it never judged", run)
 
 
 def schema(

@@ -133,7 +133,7 @@ class KernelTarget(Target):
             return self._builder.library(copy_kernel())
         except TargetError as error:
             raise SetupError(
-                f"this toolkit cannot build for the 950; it takes CANN 9.1.0 or newer: {error}"
+                f"nothing builds for the 950; that takes CANN 9.1.0 or newer, and valid flags: {error}"
             ) from None
         except OSError as error:
             raise SetupError(

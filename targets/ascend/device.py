@@ -1,7 +1,7 @@
 """`--target ascend`: the kernels on a real 950, through torch_npu."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 
 from regulp.spec import Claim, InputError
@@ -33,6 +33,9 @@ class AscendDevice(KernelTarget):
 
     def max_workers(self) -> int:
         return len(self._devices)
+
+    def options_to_reach(self, place: Mapping[str, str]) -> Mapping[str, str]:
+        return {"devices": place["device"].removeprefix("npu:")} if "device" in place else {}
 
     def checks(self) -> Iterator[Check]:
         yield from super().checks()

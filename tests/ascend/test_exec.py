@@ -162,12 +162,19 @@ def test_a_program_that_cannot_start_is_a_set_up_error(program, message):
         pass
 
 
-def test_identity_follows_the_script_and_leaves_out_its_arguments():
+def test_identity_follows_the_script_and_its_arguments_without_showing_them():
     identities = []
-    for functions, key in [(ANSWERS, "secret"), (ANSWERS, "other"), (ANSWERS + "\n# rebuilt", "secret")]:
+    builds = [
+        (ANSWERS, "secret"),
+        (ANSWERS, "secret"),
+        (ANSWERS, "other"),
+        (ANSWERS + "\n# rebuilt", "secret"),
+    ]
+    for functions, key in builds:
         with started("exec", command=f"{command(functions)} --key={key}") as target:
             identities.append(target.identity())
-    assert identities[0] == identities[1] != identities[2]
+    assert [identity == identities[0] for identity in identities] == [True, True, False, False]
+    assert "secret" not in str(identities)
     assert identities[0]["model"] == "model 1"
 
 
@@ -175,3 +182,10 @@ def test_identity_follows_the_script_and_leaves_out_its_arguments():
 def test_a_bad_option_is_named(option, value):
     with pytest.raises(InputError, match=option):
         create_target("exec", {"command": "model", option: value})
+
+
+def test_a_script_with_crlf_line_ends_is_named_as_such(regulp):
+    Path("model.sh").write_bytes(b"#!/bin/sh\r\n")
+    Path("model.sh").chmod(0o755)
+    status, printed = regulp("doctor", "--target=exec", "--option=command=./model.sh")
+    assert (status, "CRLF" in printed) == (2, True)

@@ -33,7 +33,7 @@ def unbroken(tmp_path_factory):
 def test_a_sweep_numbers_each_input_once(name):
     claim = SPEC.claim(name)
     plan = Plan(claim, Profile.EXHAUSTIVE)
-    assert (plan.complete, plan.parts) == (True, 32)
+    assert (plan.complete, plan.parts) == (True, 33)
     first = 0xABCD0000 - 77
     found = []
     for batch in sweep(claim, first, first + 70_000, 4096):
@@ -50,6 +50,20 @@ def test_the_parts_of_a_range_meet_end_to_end():
     inputs = np.concatenate([batch.operands[0][batch.wanted] for batch in batches])
     assert (plan.parts, plan.complete) == (2, False)
     assert inputs.tolist() == list(range(0x07FFFF01, 0x08000102))
+
+
+def test_a_whole_sweep_also_finds_a_fault_that_its_own_lanes_hide(tmp_path):
+    target = ("--target", "sample_targets:StuckLane", "--profile", "exhaustive")
+    assert regulp(tmp_path, "run", "Neg.float.hw", *target, "--range", "3F800000:3F8FFFFF").status == 0
+    whole = regulp(tmp_path, "run", "Neg.float.hw", *target, "--first-failure")
+    assert (whole.status, {case["lane"] for case in whole.tally("Neg.float.hw")["failures"]}) == (1, {4})
+
+
+def test_the_long_parts_of_a_whole_sweep_cover_every_input():
+    plan = Plan(SPEC.claim("Neg.float.hw"), Profile.EXHAUSTIVE)
+    firsts = [next(plan.batches(part, 4096)).operands[0][0] for part in range(1, plan.parts)]
+    assert firsts == list(range(0, 1 << 32, 1 << 27))
+    assert sum(map(plan.long_part_cases, range(plan.parts))) == 1 << 32
 
 
 def test_resuming_after_a_kill_gives_the_record_of_an_unbroken_run(tmp_path, unbroken):

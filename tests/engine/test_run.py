@@ -1,6 +1,7 @@
 """`regulp run` and `pytest suites`, from the command line to the reports."""
 
 import shlex
+import sys
 from xml.etree import ElementTree
 
 import pytest
@@ -99,7 +100,6 @@ def test_the_users_pytest_configuration_has_no_say(tmp_path):
     [
         (["Exp.flaot.hw"], "did you mean Exp.float.hw?"),
         (["--target", "emulatr"], "did you mean emulator?"),
-        (["--target", "nowhere:Target"], "could not be loaded"),
         (["--shard", "0/2"], "from 1 to N"),
         (["Neg.half.hw", "--shard", "2/2"], "has no work"),
         (["Exp.half", "--range", "0:10000"], "16-bit"),
@@ -158,4 +158,43 @@ def test_a_tighter_bound_is_marked_and_judged(tmp_path):
     ran = regulp(tmp_path, "run", "Exp.half.hw", "--spec", "house.yaml", *WRONG, "inputs=3C00", "-n", "1")
     claim = ran.claims["Exp.half.hw"]
     assert (claim["verdict"], claim["promise"]["custom"], claim["promise"]["bound"]) == ("FAIL", True, 0)
-    assert ran.tally("Exp.half.hw")["failures"][0]["reproducer"].endswith("--spec house.yaml")
+    assert " --spec house.yaml" in ran.tally("Exp.half.hw")["failures"][0]["reproducer"]
+
+
+@pytest.mark.parametrize("option", ["--spec", "--deviations"])
+def test_a_second_file_is_refused_rather_than_dropped(tmp_path, option):
+    for ran in (
+        regulp(tmp_path, "run", option, "a.yaml", f"{option}=b.yaml"),
+        pytest_suites(tmp_path, option, "a.yaml", f"{option}=b.yaml"),
+    ):
+        assert ran.status
+        assert f"{option} takes one file" in ran.output
+
+
+def test_pytest_finds_the_installed_suites(tmp_path):
+    command = [sys.executable, "-m", "pytest", "-Werror", "--pyargs", "regulp.suites"]
+    bare = execute([*command, "-k", "Neg.int8.hw.sat"], tmp_path)
+    assert (bare.status, bare.verdicts) == (0, {"Neg.int8.hw.sat": "PASS"})
+    named = execute([*command, "-p", "regulp.harness.plugin", "--select", "Neg.int8.hw"], tmp_path)
+    assert (named.status, named.verdicts) == (0, {"Neg.int8.hw": "PASS"})
+
+
+def test_pytest_can_rerun_only_what_failed(tmp_path):
+    command = [
+        sys.executable,
+        "-m",
+        "pytest",
+        ROOT / "suites",
+        "--select=Neg.half",
+        "-ocache_dir=" + str(tmp_path),
+    ]
+    assert execute([*command, "--target=fault:ignored-mask"], tmp_path).status == 1
+    again = execute([*command, "--lf"], tmp_path)
+    assert (again.status, again.verdicts) == (0, {"Neg.half.hw.masked": "PASS"})
+
+
+def test_text_that_the_terminal_cannot_show_is_escaped(tmp_path):
+    entry = "{interface: Exp, dtypes: half, variant: hw, ulp: 0, page: 精度}"
+    (tmp_path / "spec.yaml").write_text(f"format_version: 1\nclaims: [{entry}]", encoding="utf-8")
+    ran = regulp(tmp_path, "list", "Exp.half.hw", "--spec=spec.yaml", PYTHONIOENCODING="ascii")
+    assert (ran.status, "\\u7cbe" in ran.output) == (0, True)

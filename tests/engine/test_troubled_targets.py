@@ -1,5 +1,7 @@
 """Whatever a target does wrong, the claim is never green and the others go on."""
 
+from dataclasses import replace
+
 import pytest
 from commands import pytest_suites, regulp
 from sample_targets import Troubled, plain_function
@@ -11,6 +13,7 @@ from regulp.harness.work import Work
 from regulp.reports.record import Suite
 from regulp.spec import load_spec
 from regulp.stimuli.plan import Plan, Profile
+from regulp.targets import SetupError
 from regulp.targets.registry import create_target
 
 CLAIMS = ("Exp.half.hw", "Sqrt.half.hw", "Neg.half.hw")
@@ -88,3 +91,51 @@ def test_a_cancelled_run_keeps_what_it_finished(tmp_path):
     assert (ran.status, ran.verdicts["Neg.half.hw"]) == (2, "NOT_RUN")
     assert ran.verdicts["Exp.half.hw"] == "PASS"
     assert (ran.folder / "junit.xml").exists()
+
+
+@pytest.mark.parametrize(
+    ("trouble", "workers", "message"),
+    [
+        ("raises_late", "-n0", "ECC errors"),
+        ("raises_late", "-n1", "ECC errors"),
+        ("dies_late", "-n1", "died"),
+    ],
+)
+def test_trouble_at_the_close_is_reported(tmp_path, trouble, workers, message):
+    ran = regulp(tmp_path, "run", "Neg.half.hw", *troubled(trouble), workers)
+    assert (ran.status, ran.verdicts) == (2, {"Neg.half.hw": "PASS"})
+    assert message in ran.record["problem"]
+
+
+def test_failed_starts_leave_a_report_and_displace_no_results(tmp_path):
+    finished = regulp(tmp_path, "run", "Neg.half.hw").claims
+    for target, cause in (
+        (troubled("uncountable"), "install the driver"),
+        (("--target=code:run",), "code.py"),
+    ):
+        ran = regulp(tmp_path, "run", "Neg.half.hw", *target)
+        assert (ran.status, ran.verdicts) == (2, {"Neg.half.hw": "NOT_RUN"})
+        assert cause in ran.record["problem"]
+        assert (ran.folder / "report.md").exists()
+        assert replace(ran, folder=ran.folder / "previous").claims == finished
+        assert len((ran.folder / "previous/checkpoint.jsonl").read_text().splitlines()) == 2
+
+
+def test_giving_up_between_parts_is_an_error(tmp_path):
+    scope = ("--profile=exhaustive", "--range=07FFF000:08000FFF", "--allow-unsupported=Neg")
+    ran = regulp(tmp_path, "run", "Neg.float.hw", "--target=sample_targets:GivesUp", *scope)
+    assert (ran.status, ran.verdicts) == (2, {"Neg.float.hw": "ERROR"})
+
+
+def test_nothing_survives_a_disagreement_of_the_oracles(tmp_path):
+    ran = regulp(tmp_path, "run", *CLAIMS, "--target=sample_targets:BreaksTheOracle")
+    assert (ran.status, set(ran.verdicts.values())) == (2, {"NOT_RUN"})
+    assert "the oracles disagree" in ran.record["problem"]
+    assert not (ran.folder / "checkpoint.jsonl").exists()
+
+
+def test_a_batch_must_hold_whole_registers():
+    target = Troubled("none")
+    target.batch_cases = 5000
+    with pytest.raises(SetupError, match="power of two"):
+        Caller(target).start([], 0)

@@ -140,8 +140,11 @@ def test_one_corrupted_answer_is_never_shown_as_the_targets_failure(monkeypatch)
     one, codes = claim("Sqrt.float.sw-0ulp"), np.arange(0x3F800000, 0x3F801000, dtype=np.uint32)
     results = Emulator().run(one, [codes])
     corrupted(monkeypatch, lambda field: field.want.put(3001, 1.5))
+    judgement = new_judgement(one)
+    judgement.add(Batch((codes,), 0), results)
+    monkeypatch.undo()
     with pytest.raises(OracleDisagreementError, match=f"{codes[3001]:X}"):
-        new_judgement(one).add(Batch((codes,), 0), results)
+        judgement.evidence(0)
 
 
 @pytest.mark.parametrize(

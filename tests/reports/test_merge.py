@@ -80,9 +80,9 @@ def test_a_rerun_does_not_hide_an_error():
 
 
 @pytest.mark.parametrize("verdict", [Verdict.ERROR, Verdict.UNSUPPORTED])
-def test_one_shards_problem_is_the_claims(verdict):
+def test_a_shard_that_fails_or_declines_what_another_ran_is_an_error(verdict):
     halves = (result("Exp.float.hw", v, parts=[i], total=2) for i, v in enumerate((Verdict.PASS, verdict)))
-    assert verdicts(merged(*(record([half]) for half in halves))) == [verdict]
+    assert verdicts(merged(*(record([half]) for half in halves))) == [Verdict.ERROR]
 
 
 def test_a_run_that_broke_off_stays_unfinished_until_another_does_its_work():
@@ -110,6 +110,7 @@ MIXTURES = {
     r"identity \(model\): 1 against 2": {"target": TargetInfo(name="emulator", identity={"model": "2"})},
     r"identity \(model\): 1 against none": {"target": TargetInfo(name="emulator")},
     "spec": {"spec_digest": "other"},
+    "regulp version": {"versions": {"regulp": "9"}},
     "seed: 950 against 1": {"scope": {"seed": 1}},
     "profile": {"scope": {"profile": "smoke"}},
     "range": {"scope": {"range": "0:FF"}},
@@ -137,5 +138,6 @@ def test_options_may_differ_only_for_a_target_that_states_its_identity():
         )
 
     assert merged(on(0, chip="950"), on(1, chip="950")).target.options == {"device": "0 | 1"}
-    with pytest.raises(InputError, match="states no identity: device 0 against device 1"):
-        merged(on(0), on(1))
+    for identity in ({}, {"source": "0123"}):
+        with pytest.raises(InputError, match="states no identity: device 0 against device 1"):
+            merged(on(0, **identity), on(1, **identity))

@@ -14,6 +14,7 @@ from regulp.reports.markdown import render_markdown
 from regulp.reports.page import render_html
 from regulp.reports.record import Case, DeviationEntry, Diagnosis, Kind, Shown, TargetInfo, Verdict
 from regulp.reports.store import load_record, write_reports
+from regulp.reports.summary import headline
 from regulp.reports.terminal import print_summary
 from regulp.reports.wording import describe_case
 
@@ -271,3 +272,11 @@ def test_text_stays_text_on_the_terminal(hostile, terminal):
 def test_text_that_is_not_unicode_does_not_lose_the_record(hostile, tmp_path):
     write_reports(hostile, tmp_path)
     assert load_record(tmp_path).command == HOSTILE.replace("\ud800", "?")
+
+
+@pytest.mark.parametrize(("table", "title"), [(0, "Conformant"), (1, "Passes a custom spec")])
+def test_only_the_vendors_own_promises_make_a_run_conformant(table, title):
+    claims = [result(name) for name in SPEC.claims]
+    claims[0].promise.custom, claims[0].promise.table = True, table
+    shown = record(claims, full=True)
+    assert (shown.conformant, shown.exit_status, headline(shown).title) == (table == 0, 0, title)

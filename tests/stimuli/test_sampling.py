@@ -111,7 +111,7 @@ def test_budget_parts_have_their_stated_size_and_fresh_cases():
         assert sum(len(block[0]) for block in first) == (5 << 18) // claim.span, claim.id
         for block, other in [*zip(first, second, strict=True), (first[1], first[4])]:
             check_layout(claim, Profile.EXHAUSTIVE, block)
-            assert (block[0] == other[0]).mean() < 0.25, claim.id
+            assert (block[0] == other[0]).reshape(len(block[0]), -1).all(axis=1).mean() < 0.1, claim.id
 
 
 def test_a_domain_of_65536_inputs_is_tried_exactly_once():
@@ -238,7 +238,7 @@ def test_cases_do_not_depend_on_order_process_or_vector_instructions():
 def test_cases_are_the_same_on_this_machine_and_with_these_libraries():
     """Exports and shards rely on it. Only a change to a generator may change the fingerprint."""
     names = "Exp.float.hw Log10.float.sw-1ulp Axpy.half.hw Cast.int64-float.rint Reduce.half.sum.masked"
-    assert fingerprint(map(SPEC.claim, names.split())) == "55778364120fbc54"
+    assert fingerprint(map(SPEC.claim, names.split())) == "2b2181cc197efd0d"
 
 
 if __name__ == "__main__":

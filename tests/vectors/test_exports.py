@@ -88,6 +88,7 @@ def test_a_plan_of_several_parts_has_the_digests_of_a_live_run(regulp, export, m
     claim = SPEC.claim("Add.half.hw")
     monkeypatch.setattr(plan, "SWEEP_PART_CASES", 1 << 12)
     monkeypatch.setattr(plan.Plan, "_sweep_span", (0x3C00_3000, 0x3C00_6000))
+    monkeypatch.setattr(plan.Plan, "_first_long_part", 0)
     monkeypatch.setattr(layout, "_CASES_PER_BATCH", 1 << 10)
     monkeypatch.setattr(exporting, "_require_space", lambda *_: None)
     export(claim.id, options=("--profile", "exhaustive"))
