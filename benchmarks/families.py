@@ -37,7 +37,7 @@ FAMILIES = (
     Family("PairReduceElem.half.sum", Extent.PAIRS, "add"),
     Family("Cast.float-half.rint.nosat", Extent.FLOATS, "cast"),
     Family("Cast.float-bfloat16.floor.sat", Extent.FLOATS, "cast"),
-    Family("Cast.float-hifloat8.hybrid.sat", Extent.FLOATS, "cast"),
+    Family("Cast.float-hifloat8.hybrid.nosat", Extent.FLOATS, "cast"),
     Family("Cast.float-int32.rint.sat", Extent.FLOATS, "cast"),
     Family("Cast.int32-float.rint", Extent.FLOATS, "cast"),
     Family("Add.float.hw", Extent.SAMPLES, "add"),
