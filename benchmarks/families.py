@@ -49,3 +49,6 @@ FAMILIES = (
     Family("Compare.int8.lt", Extent.SAMPLES),
     Family("Duplicate.hifloat8.sw", Extent.SAMPLES),
 )
+
+SCALING = (FAMILIES[0], Family("Div.half.hw", Extent.PAIRS), Family("Div.half", Extent.PAIRS))
+"""From a few seconds to a minute, as starting the workers is a fixed cost."""

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from itertools import cycle, islice
 from pathlib import Path
 
-from families import Family
+from families import SCALING, Family
 from measuring import PYTEST, REGULP, Rate, Run, Usage, figure, measure, measure_judged, print_table
 from peers import BASELINE, Peers, testfloat_count
 
@@ -39,14 +39,13 @@ class Benchmark:
         print_table("The C loop and the peers", ["Program", "Inputs", "M/s"], rows)
 
     def workers(self) -> None:
-        family = self.families[0]
-        self._run(family, quick=True)
-        runs = {count: self._run(family, quick=self.quick, workers=count) for count in (0, 2)}
-        rows = (
-            [str(max(count, 1)), *_usage_cells(run.usage), figure(runs[0].usage.wall / run.usage.wall)]
-            for count, run in runs.items()
-        )
-        print_table(f"Workers, on {family.claim}", ["Workers", *_USAGE_HEADER, "Speed-up"], rows)
+        def row(family: Family) -> Row:
+            self._run(family, quick=True)
+            one, two = (self._run(family, quick=self.quick, workers=count).usage.wall for count in (0, 2))
+            return [family.claim, figure(one), figure(two), figure(one / two)]
+
+        families = self.families[:1] if self.quick else SCALING
+        print_table("Workers", ["Claims", "One, wall s", "Two, wall s", "Speed-up"], map(row, families))
 
     def start(self) -> None:
         selection = [self.families[0].claim] if self.quick else []

@@ -18,12 +18,10 @@ from regulp.harness.grading import rules_for
 from regulp.harness.rules import ERROR_UNITS, Errors
 from regulp.oracles import fast
 from regulp.oracles.answers import Flags
-from regulp.oracles.kernels import TILE, Formula, compute_tile
+from regulp.oracles.kernels import EXP, EXP_SUB, TILE, Formula, compute_tile
 from regulp.spec import Claim
 
 _MAGNITUDE, _INFINITY = (1 << 63) - 1, 0x7FF << 52
-_ONE = 0x3FF << 52
-"""Exp(0) must be exactly 1, so a result above that is always left over."""
 _FAR = 1 << 62
 _ROUNDS_DOWN = 0.49
 
@@ -40,6 +38,8 @@ class _Marks(NamedTuple):
     overflows_from: int
     overflow_code: int
     nan_above_code: int
+    suspect_code: int
+    """Exp(0) must be exactly 1, so the result just above that passes only where it is the nearest."""
     doubt: int
     """The oracle's error, or -1 where its ties are true ones."""
     furthest: int
@@ -67,6 +67,7 @@ class Screen:
             overflows_from=_bits(element.largest) + step,
             overflow_code=element.largest_code + (not claim.saturating),
             nan_above_code=_FAR if nans_differ else element.largest_code + 1,
+            suspect_code=int(element.encode(1.0)) + 1 if formula.function in (EXP, EXP_SUB) else -1,
             doubt=doubt,
             furthest=max(int(reach * step) - abs(doubt) - 1, step // 2),
         )
@@ -104,8 +105,9 @@ def _bits(value: float) -> int:
 def _sift_together(exacts: Values, codes: Bits, layout: Layout, marks: _Marks, limit: int) -> int:
     """How many results are a step off, where all are ordinary and none is left over. Otherwise -1."""
     least, greatest = magnitude_range(codes, layout)
-    one = (1 - layout.min_exponent) << layout.fraction_bits
-    if not least >> layout.fraction_bits or greatest >= layout.largest_code or least <= one + 1 <= greatest:
+    if not least >> layout.fraction_bits or greatest >= layout.largest_code:
+        return -1
+    if least <= marks.suspect_code <= greatest:
         return -1
     shift = 52 - layout.fraction_bits
     half, unlike, furthest, nearest_tie, off = 1 << (shift - 1), 0, 0, _FAR, 0
@@ -133,7 +135,7 @@ def _sift_each(
         distance = abs(got - exact) + (code & 1)
         plain = (exact >= marks.lowest) & (exact <= marks.highest) & ((got ^ exact) >> 52 == 0)
         plain &= (distance <= min(marks.furthest, limits[i])) & (abs(distance - half) > marks.doubt)
-        plain &= (exact != _ONE) | (distance == 0)
+        plain &= (size != marks.suspect_code) | (distance <= half)
         tiny = marks.negative_vanishes_below if bits < 0 else marks.vanishes_below
         vanishes = (size == 0) & (exact < tiny)
         overflows = (size == marks.overflow_code) & (exact >= marks.overflows_from) & (exact <= _INFINITY)
@@ -143,6 +145,20 @@ def _sift_each(
         left[i] = not ((plain & right_sign) | exactly_right)
         off += plain & right_sign & (distance > half)
     return off
+
+
+@inline
+def _least_limit(bins: Bytes, limit_by_bin: Integers) -> int:
+    """Over the bins, of either sign, from the lowest to the highest of these. That is cheaper than each."""
+    sign = len(limit_by_bin) // 2
+    lowest, highest = np.uint8(sign - 1), np.uint8(0)
+    for i in range(len(bins)):
+        unsigned = np.uint8(bins[i] & (sign - 1))
+        lowest, highest = min(lowest, unsigned), max(highest, unsigned)
+    least = _FAR
+    for index in range(lowest, highest + 1):
+        least = min(least, limit_by_bin[index], limit_by_bin[index + sign])
+    return least
 
 
 @inline
@@ -171,12 +187,11 @@ def _sift(
     for start in range(0, len(codes), TILE):
         tile = codes[start : start + TILE]
         compute_tile(formula, operands, start, scratch, exacts[: len(tile)])
-        if len(bins):
-            some = -1
-        elif layout == SINGLE:
-            some = _sift_together(exacts, tile, SINGLE, marks, limits[0])
+        limit = _least_limit(bins[start : start + TILE], limit_by_bin) if len(bins) else limits[0]
+        if layout == SINGLE:
+            some = _sift_together(exacts, tile, SINGLE, marks, limit)
         else:
-            some = _sift_together(exacts, tile, layout, marks, limits[0])
+            some = _sift_together(exacts, tile, layout, marks, limit)
         if some >= 0:
             off += some
             continue

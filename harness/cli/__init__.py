@@ -1,7 +1,5 @@
 """The `regulp` command."""
 
-import atexit
-import gc
 import io
 import sys
 from importlib.metadata import version
@@ -46,9 +44,6 @@ def _regulp(
 
 def main() -> None:
     """Exit status 1 means that a promise was broken, so every other trouble exits 2."""
-    # Collecting the libraries' own objects, as they load and at exit, takes a fifth of a short run.
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

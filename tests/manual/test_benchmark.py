@@ -10,5 +10,10 @@ def test_the_quick_benchmark_prints_its_tables(tmp_path):
     command = [sys.executable, ROOT / "benchmarks" / "run.py", "--quick", "--claim=Sqrt.float.hw", *sections]
     ran = execute(command, tmp_path)
     assert ran.status == 0, ran.output
-    for row in ("| Sqrt.float.hw | 1,048,576 |", "| C loop, sqrt |", "| 2 |", "| `check --claim` | 1,000 |"):
+    for row in (
+        "| Sqrt.float.hw | 1,048,576 |",
+        "| C loop, sqrt |",
+        "| Speed-up |",
+        "| `check --claim` | 1,000 |",
+    ):
         assert row in ran.output
