@@ -31,6 +31,7 @@ Locate = Callable[[int], Mapping[str, str]]
 BLOCK_LANES = 1 << 16
 """Judged at a time: enough to hide the cost of each call, and few enough to stay in cache."""
 _AUDIT_GAP_LIMIT, _AUDIT_NEIGHBOURS = 1 << 26, 256
+_WATCHED_CASES = 1 << 20
 _WORTH_SCREENING, _PRIMER = 1 << 16, 1 << 13
 
 # Freeing one large block makes glibc keep smaller ones, instead of faulting in fresh pages for each array.
@@ -76,13 +77,18 @@ class Judgement:
         self._excuses = deviations.by_claim.get(claim.id, [])
         self._digests = Digests()
         self._watch = SubnormalWatch(claim) if observe else None
-        self._screen = None if observe else Screen.of(claim)
+        self._screen = Screen.of(claim)
         self._audit_gaps = random.Random(f"{seed} {claim.id}")
         self._next_audit = self.judged = self._left_out = self._searched = self._escalated = self._audited = 0
 
     @property
     def closest(self) -> Scorer:
         return min(self.scorers, key=lambda scorer: (scorer.unexcused, scorer.failed))
+
+    @property
+    def _watching(self) -> bool:
+        """The watch on subnormals needs every case, so no shortcut is taken until it ends."""
+        return self._watch is not None and self.judged < _WATCHED_CASES
 
     def add(
         self,
@@ -102,9 +108,10 @@ class Judgement:
         bins = self._bins(operands, consecutive=batch.consecutive)
         constant = planned and self._digests.add(batch, results, bins)
         due, scorers = self._due_for_audit(cases), self.scorers
-        if constant and batch.consecutive and isinstance(bins, int) and not self._watch:
+        may_skip = batch.wanted is None and not self._watching
+        if may_skip and constant and batch.consecutive and isinstance(bins, int):
             scorers = [scorer for scorer in scorers if not self._add_from_ends(scorer, call, bins, due)]
-        if scorers and self._screen and batch.wanted is None and cases >= _WORTH_SCREENING:
+        if may_skip and scorers and self._screen and cases >= _WORTH_SCREENING:
             self._add_screened(self._screen, scorers, call, bins, due)
         elif scorers:
             self._add_plainly(scorers, call, bins, due, self.judged)
@@ -220,7 +227,7 @@ class Judgement:
             if self._samples[scorer.reading].has_room and groups.any():
                 call.failures.setdefault(scorer.reading, []).append(call.rows(start + np.flatnonzero(groups)))
         first = next(iter(answers.values()))
-        if self._watch:
+        if self._watch and self._watching:
             self._watch.watch(block.operands, block.results, first)
         self._escalated += first.escalated
         self._left_out += 0 if first.left_out is None else int(first.left_out.sum())

@@ -13,7 +13,6 @@ from regulp.spec import Claim
 
 _SUBJECTS = {SUBNORMAL_INPUT: "subnormal inputs", SUBNORMAL_RESULT: "subnormal results"}
 _MOST_CASES = 1024
-_GIVE_UP_AFTER = 1 << 20
 
 
 class SubnormalWatch:
@@ -21,12 +20,10 @@ class SubnormalWatch:
         self._claim = replace(claim, real_ulp=None, ulp=1) if claim.real_ulp else claim
         self._rows: dict[int, list[list[Bits]]] = {subject: [] for subject in _SUBJECTS}
         self._room = dict.fromkeys(_SUBJECTS, _MOST_CASES // claim.span)
-        self._seen = 0
 
     def watch(self, operands: Sequence[Bits], results: Sequence[Bits], answer: Answer) -> None:
-        if self._seen >= _GIVE_UP_AFTER or not any(self._room.values()):
+        if not any(self._room.values()):
             return
-        self._seen += len(operands[0])
         classes = classify(self._claim, operands, answer)
         for subject, room in self._room.items():
             if len(rows := np.flatnonzero(classes == subject)[:room]):
