@@ -8,7 +8,8 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.core import codegen, types
+from numba.core import caching, codegen, types
+from numba.core.runtime import rtsys
 from numba.extending import intrinsic, is_jitted
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -16,6 +17,18 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # LLVM keeps to 256-bit vectors on Intel's AVX-512 processors unless told otherwise.
 if numba.config.CPU_FEATURES is None and "+avx512f" in (_features := codegen.get_host_cpu_features()):
     numba.config.CPU_FEATURES = _features + ",-prefer-256-bit"
+
+
+_NEWEST_TRIED = (0, 68)
+
+
+class _QuickCache(caching.FunctionCache):  # type: ignore[misc]
+    """Loads a kernel without first importing all of Numba's compiler, which is a fifth of our start-up."""
+
+    def load_overload(self, signature: Any, target_context: Any) -> Any:
+        rtsys.initialize(target_context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, target_context)
 
 
 def _digest_of_imports(function: Callable[..., Any]) -> int:
@@ -39,7 +52,10 @@ def kernel(function: Function) -> Function:
     """Compile on first use and cache on disk, with IEEE arithmetic: no fast-math, and 1/0 is infinity."""
     # Numba watches only the kernel's own file, but names its cache after the function.
     function.__qualname__ += f"_{_digest_of_imports(function):08x}"
-    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+    compiled = numba.njit(cache=True, nogil=True, error_model="numpy")(function)
+    if numba.version_info.short <= _NEWEST_TRIED:
+        compiled._cache = _QuickCache(function)
+    return cast(Function, compiled)
 
 
 def inline(function: Function) -> Function:
