@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Callable
+from functools import cache
 from numbers import Number
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -38,10 +39,15 @@ def _digest_of_imports(function: Callable[..., Any]) -> int:
         module = (one := waiting.pop()).__globals__
         if one.__module__ not in modules:
             modules.add(one.__module__)
-            facts.add(str(zlib.crc32(Path(one.__code__.co_filename).read_bytes())))
+            facts.add(_digest_of_file(one.__code__.co_filename))
             facts.update(f"{name} {value}" for name, value in module.items() if _is_numeric(value))
             waiting += [value.py_func for value in module.values() if is_jitted(value)]
     return zlib.crc32(repr(sorted(facts)).encode())
+
+
+@cache
+def _digest_of_file(name: str) -> str:
+    return str(zlib.crc32(Path(name).read_bytes()))
 
 
 def _is_numeric(value: object) -> bool:
@@ -52,8 +58,9 @@ def kernel(function: Function) -> Function:
     """Compile on first use and cache on disk, with IEEE arithmetic: no fast-math, and 1/0 is infinity."""
     # Numba watches only the kernel's own file, but names its cache after the function.
     function.__qualname__ += f"_{_digest_of_imports(function):08x}"
-    compiled = numba.njit(cache=True, nogil=True, error_model="numpy")(function)
-    if numba.version_info.short <= _NEWEST_TRIED:
+    is_tried = numba.version_info.short <= _NEWEST_TRIED
+    compiled = numba.njit(cache=not is_tried, nogil=True, error_model="numpy")(function)
+    if is_tried:
         compiled._cache = _QuickCache(function)
     return cast(Function, compiled)
 

@@ -50,7 +50,7 @@ class Suite(StrEnum):
 
 
 class Part(BaseModel):
-    model_config = ConfigDict(use_attribute_docstrings=True, defer_build=True, allow_inf_nan=False)
+    model_config = ConfigDict(defer_build=True, allow_inf_nan=False)
 
 
 class Shown(Part):

@@ -37,7 +37,7 @@ OneOrMore = Annotated[list[Item], BeforeValidator(_as_list)]
 class Section(BaseModel):
     """A mapping in a user's file. Unknown keys are errors."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True, defer_build=True)
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
 
     @model_validator(mode="before")
     @classmethod

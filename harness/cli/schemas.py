@@ -1,10 +1,13 @@
 """The JSON Schemas of the files that regulp reads and writes."""
 
+import ast
+import inspect
 import json
+from itertools import pairwise
 
 from pydantic import BaseModel
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
-from pydantic_core.core_schema import BeforeValidatorFunctionSchema
+from pydantic_core.core_schema import BeforeValidatorFunctionSchema, ModelSchema
 
 from regulp.harness.deviations import DeviationsFile
 from regulp.reports.record import Record
@@ -18,6 +21,16 @@ class _Generator(GenerateJsonSchema):
         """A `OneOrMore` list may also be written as text."""
         inner = super().function_before_schema(schema)
         return {"anyOf": [inner, {"type": "string"}]} if inner.get("type") == "array" else inner
+
+    def model_schema(self, schema: ModelSchema) -> JsonSchemaValue:
+        """Describes each field by its docstring. pydantic's own option does so at every start, and slowly."""
+        described = super().model_schema(schema)
+        (definition,) = ast.parse(inspect.getsource(schema["cls"])).body
+        for field, following in pairwise(ast.iter_child_nodes(definition)):
+            match field, following:
+                case ast.AnnAssign(ast.Name(name)), ast.Expr(ast.Constant(str(text))):
+                    described["properties"][name]["description"] = inspect.cleandoc(text)
+        return described
 
     def field_title_should_be_set(self, schema: object) -> bool:
         return False
