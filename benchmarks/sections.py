@@ -16,7 +16,7 @@ from peers import BASELINE, Peers, testfloat_count
 Row = list[str]
 
 _FILE_CLAIM = "Add.float.hw"
-_REPEATS = 3
+_REPEATS = 7
 """Of a command that takes about a second. The fastest counts, for regulp and its peer alike."""
 
 
