@@ -10,6 +10,8 @@ from regulp.harness import judgement as judging
 from regulp.harness.deviations import Deviations
 from regulp.harness.judgement import Judgement
 from regulp.harness.screening import Screen
+from regulp.oracles import fast
+from regulp.oracles.kernels import TILE
 from regulp.stimuli.plan import Batch, Profile
 from regulp.stimuli.sampling import planned_cases
 from regulp.stimuli.sweeps import sweep
@@ -91,6 +93,39 @@ def test_the_screen_changes_no_count_error_or_example(one):
         for batch in batches
     ]
     assert assert_same(one, calls, examples=True) < 0.9
+
+
+@pytest.mark.parametrize(
+    "name", ["Add.half.hw", "Mul.bfloat16.hw", "Div.half.hw", "Ln.float.hw", "Exp.float.hw"]
+)
+@pytest.mark.parametrize("bound", [{"ulp": 0}, {"ulp": 1}, {"real_ulp": 1.25}], ids=str)
+def test_whole_tiles_of_one_hard_case(name, bound):
+    """No neighbour sends such a tile down the slower way."""
+    one, rng = claim(name, **bound), np.random.default_rng(3)
+    smoke = planned_cases(one, Profile.SMOKE, 1)
+    ideal = EMULATOR.run(claim(name, ulp=0), smoke)[0]
+    at_a_power = np.flatnonzero(ideal % (1 << one.destination.fraction_bits) == 0)
+    chosen = np.concatenate([rng.choice(len(ideal), 150), rng.choice(at_a_power, 40)])
+    # Each copy of a doubtful case would go to mpmath.
+    if (doubtful := fast.answer(one, smoke, ()).fields[0].doubtful) is not None:
+        chosen = chosen[~doubtful[chosen]]
+    operands = tuple(codes[chosen].repeat(TILE) for codes in smoke)
+    right = ideal[chosen].repeat(TILE)
+    # Large errors for one sign, so that its bins let through what those of the other must not.
+    primed = right + (operands[0] < one.source.sign_bit) * right.dtype.type(9)
+    moved = [(right.astype(np.int64) + steps).astype(right.dtype) for steps in (0, 1, -1, 2, -2)]
+    calls = [(Batch(operands, 0), [codes]) for codes in (primed, *moved)]
+    for length in (3, len(calls)):
+        assert_same(one, calls[:length], examples=True)
+
+
+def test_the_screen_leaves_a_case_near_a_tie_to_mpmath():
+    one = claim("Ln.float.hw")
+    codes = np.full(TILE, 0x65000000, np.uint32) + np.arange(TILE, dtype=np.uint32)
+    codes[700] = 0x65D890D3
+    results = EMULATOR.run(claim("Ln.float.hw", ulp=0), [codes])[0]
+    left_over, _ = Screen.of(one).sift([codes], results, 0, np.full(128, 15000, np.float32))
+    assert left_over.tolist() == [700]
 
 
 def test_the_screen_holds_exp_of_zero_to_exactly_one():
