@@ -127,5 +127,6 @@ def digest_scattered(
         for i in range(len(tile)):
             position = start + (places[i] if len(places) else first + i)
             terms[i] = _term(np.uint64(tile[i]), np.uint64(position))
-        for i, case_bin in enumerate(bins[first : first + _TILE]):
-            digests[case_bin] += terms[i]
+        tile_bins = bins[first : first + _TILE]
+        for i in range(len(tile)):
+            digests[tile_bins[i]] += terms[i]

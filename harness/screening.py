@@ -182,12 +182,12 @@ def _sift(
     rows: Integers,
 ) -> tuple[int, int]:
     """Without `bins`, every case is in the first."""
-    scratch, exacts, limits = np.empty((3, TILE)), np.empty(TILE), np.full(TILE, limit_by_bin[0])
+    scratch, exacts, limits = np.empty((3, TILE)), np.empty(TILE), np.empty(TILE, np.int64)
     left, found, off = np.empty(TILE, np.bool_), 0, 0
     for start in range(0, len(codes), TILE):
-        tile = codes[start : start + TILE]
+        tile, tile_bins = codes[start : start + TILE], bins[start : start + TILE]
         compute_tile(formula, operands, start, scratch, exacts[: len(tile)])
-        limit = _least_limit(bins[start : start + TILE], limit_by_bin) if len(bins) else limits[0]
+        limit = _least_limit(tile_bins, limit_by_bin) if len(bins) else limit_by_bin[0]
         if layout == SINGLE:
             some = _sift_together(exacts, tile, SINGLE, marks, limit)
         else:
@@ -195,11 +195,15 @@ def _sift(
         if some >= 0:
             off += some
             continue
-        for i, case_bin in enumerate(bins[start : start + TILE]):
-            limits[i] = limit_by_bin[case_bin]
+        # Soon every bin has met an error close to the bound, and then one limit serves them all.
+        if limit >= marks.furthest - (marks.furthest >> 10) or not len(bins):
+            limits[:] = limit
+        else:
+            for i in range(len(tile_bins)):
+                limits[i] = limit_by_bin[tile_bins[i]]
         off += _sift_each(exacts, tile, layout, marks, limits, left)
         if _any(left[: len(tile)]):
             for i in range(len(tile)):
-                rows[found] = start + i
+                rows[np.uint64(found)] = start + i
                 found += left[i]
     return found, off
