@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from itertools import cycle, islice
 from pathlib import Path
 
-from families import SCALING, Family
+from families import SCALING, Extent, Family
 from measuring import PYTEST, REGULP, Rate, Run, Usage, figure, measure, measure_judged, print_table
 from peers import BASELINE, Peers, testfloat_count
 
@@ -28,6 +28,9 @@ class Benchmark:
     peers: Peers
 
     def claims(self) -> None:
+        if not self.quick:
+            # Compiles what only the long parts use.
+            self._run(Family(_FILE_CLAIM, Extent.SAMPLES), quick=False)
         header = ["Claim", "Inputs", "`regulp run`, M/s", "`pytest`, M/s", "CPU s", "Target s", "Judge s"]
         header += ["Peak MB", "× C loop", "× fastest peer"]
         print_table("Claims, in one process", header, map(self._claim_row, self.families))
