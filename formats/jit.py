@@ -9,6 +9,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+import platformdirs
 from numba.core import caching, codegen, types
 from numba.core.runtime import rtsys
 from numba.extending import intrinsic, is_jitted
@@ -59,9 +60,15 @@ def kernel(function: Function) -> Function:
     # Numba watches only the kernel's own file, but names its cache after the function.
     function.__qualname__ += f"_{_digest_of_imports(function):08x}"
     is_tried = numba.version_info.short <= _NEWEST_TRIED
-    compiled = numba.njit(cache=not is_tried, nogil=True, error_model="numpy")(function)
-    if is_tried:
-        compiled._cache = _QuickCache(function)
+    # Beside the source, Numba's default, the files would outlive an uninstall and shadow the next install.
+    users_choice = numba.config.CACHE_DIR
+    numba.config.CACHE_DIR = users_choice or str(platformdirs.user_cache_path("regulp") / "compiled")
+    try:
+        compiled = numba.njit(cache=not is_tried, nogil=True, error_model="numpy")(function)
+        if is_tried:
+            compiled._cache = _QuickCache(function)
+    finally:
+        numba.config.CACHE_DIR = users_choice
     return cast(Function, compiled)
 
 

@@ -15,8 +15,10 @@ print(compute(1))
 HELPER = "from regulp.formats.jit import inline\nOFFSET = {}\n@inline\ndef scaled(x):\n    return x * {}\n"
 
 
-def test_a_cached_kernel_follows_its_helpers_in_other_files(tmp_path):
+def test_a_cached_kernel_follows_its_helpers_in_other_files_and_is_not_kept_beside_them(tmp_path):
     (tmp_path / "main.py").write_text(KERNEL)
     for offset, factor in ((0, 2), (0, 30), (500, 30)):
         (tmp_path / "helper.py").write_text(HELPER.format(offset, factor))
-        assert execute([sys.executable, "main.py"], tmp_path).output == f"{factor + offset}\n"
+        ran = execute([sys.executable, "main.py"], tmp_path, XDG_CACHE_HOME=str(tmp_path / "cache"))
+        assert ran.output == f"{factor + offset}\n"
+    assert not list(tmp_path.glob("__pycache__/*.nb?"))
