@@ -32,9 +32,9 @@ def audit(
         )
         if not agreed:
             typed = " ".join(f"{code:X}" for operand in codes for code in operand)
-            fast = [field.want[case * width + offset].item() for field, width, offset in places]
+            wanted = [field.want[case * width + offset].item() for field, width, offset in places]
             raise OracleDisagreementError(
-                f"the oracles disagree on {claim.id} {typed}: the fast path gives {fast}, and mpmath "
+                f"the oracles disagree on {claim.id} {typed}: the fast path gives {wanted}, and mpmath "
                 f"{[element.want for element in elements or []]}. No verdict of this run can be trusted"
             )
 

@@ -3,7 +3,7 @@
 import random
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache, reduce
+from functools import cache, cached_property, reduce
 from itertools import groupby, pairwise
 
 import numpy as np
@@ -77,13 +77,16 @@ class Judgement:
         self._excuses = deviations.by_claim.get(claim.id, [])
         self._digests = Digests()
         self._watch = SubnormalWatch(claim) if observe else None
-        self._screen = Screen.of(claim)
         self._audit_gaps = random.Random(f"{seed} {claim.id}")
         self._next_audit = self.judged = self._left_out = self._searched = self._escalated = self._audited = 0
 
     @property
     def closest(self) -> Scorer:
         return min(self.scorers, key=lambda scorer: (scorer.unexcused, scorer.failed))
+
+    @cached_property
+    def _screen(self) -> Screen | None:
+        return Screen.of(self.claim)
 
     @property
     def _watching(self) -> bool:
@@ -111,7 +114,7 @@ class Judgement:
         may_skip = batch.wanted is None and not self._watching
         if may_skip and constant and batch.consecutive and isinstance(bins, int):
             scorers = [scorer for scorer in scorers if not self._add_from_ends(scorer, call, bins, due)]
-        if may_skip and scorers and self._screen and cases >= _WORTH_SCREENING:
+        if may_skip and scorers and cases >= _WORTH_SCREENING and self._screen:
             self._add_screened(self._screen, scorers, call, bins, due)
         elif scorers:
             self._add_plainly(scorers, call, bins, due, self.judged)
