@@ -7,6 +7,10 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+import pytest
+
+from regulp.harness.cli import main
+
 ROOT = Path(__file__).parent.parent
 REGULP = [sys.executable, "-c", "from regulp.harness.cli import main; main()"]
 
@@ -57,6 +61,14 @@ def execute(command, cwd, out="regulp-report", **variables):
 def regulp(cwd, *arguments, **variables):
     out = arguments[arguments.index("--out") + 1] if "--out" in arguments else "regulp-report"
     return execute([*REGULP, *arguments], cwd, out, **variables)
+
+
+def in_this_process(monkeypatch, capsys, *arguments):
+    """The exit status and output of a command that needs no pytest of its own."""
+    monkeypatch.setattr(sys, "argv", ["regulp", *map(str, arguments)])
+    with pytest.raises(SystemExit) as exited:
+        main()
+    return exited.value.code, "".join(capsys.readouterr())
 
 
 def pytest_suites(cwd, *arguments):

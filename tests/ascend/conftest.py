@@ -1,12 +1,12 @@
 import os
 import shutil
-import sys
+from functools import partial
 
 import pytest
+from commands import in_this_process
 from filelock import FileLock
 from standins import install
 
-from regulp.harness.cli import main
 from regulp.targets.ascend import kernels
 
 
@@ -50,12 +50,5 @@ def edit_template(tmp_path, monkeypatch):
 
 @pytest.fixture
 def regulp(monkeypatch, capsys):
-    """The exit status and output of a command that needs no pytest of its own, run in this process."""
 
-    def run(*arguments):
-        monkeypatch.setattr(sys, "argv", ["regulp", *map(str, arguments)])
-        with pytest.raises(SystemExit) as exited:
-            main()
-        return exited.value.code, "".join(capsys.readouterr())
-
-    return run
+    return partial(in_this_process, monkeypatch, capsys)

@@ -8,6 +8,7 @@ from fractions import Fraction
 import gmpy2
 import numpy as np
 import pytest
+from commands import REGULP
 from target_cases import SPEC, flush, in_every_lane, mpfr_context, mpfr_values, planned, steps_between
 
 from regulp.formats import FLOAT
@@ -54,8 +55,7 @@ def test_mpfr_confirms_every_failure_that_a_run_reports(library, tmp_path):
     pytest.importorskip(library)
     selection = ["Exp", "Ln", "Log2", "Log10", "Sqrt", "Div", "Add.complex64", "Mul", "ExpSub", "MulAddDst"]
     options = ["--target", library, "--profile", "smoke", "--out", str(tmp_path)]
-    script = "from regulp.harness.cli import main; main()"
-    run = subprocess.run([sys.executable, "-c", script, "run", *selection, *options], capture_output=True)
+    run = subprocess.run([*REGULP, "run", *selection, *options], capture_output=True)
     assert run.returncode == 1, run.stderr
     claims = json.loads((tmp_path / "results.json").read_text())["claims"]
     # No library's complex division is correctly rounded, so there is always something to confirm.
