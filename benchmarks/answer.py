@@ -3,7 +3,7 @@
 import sys
 from pathlib import Path
 
-from regulp.harness.vectors.layout import Layout
+from regulp.harness.vectors.layout import LineLayout
 from regulp.harness.vectors.manifest import HEX_RESULTS, INPUTS, read_manifest
 from regulp.harness.vectors.reading import HexReader
 from regulp.harness.vectors.writing import write_cases
@@ -14,7 +14,7 @@ from regulp.targets.emulator import Emulator
 def answer(folder: Path) -> None:
     for entry in read_manifest(folder).claims:
         claim = load_spec().claim(entry.id)
-        operands, results = Layout(claim.operands), Layout(claim.results)
+        operands, results = LineLayout(claim.operands), LineLayout(claim.results)
         inputs = folder / f"{claim.id}{INPUTS}"
         with inputs.open("rb") as source, (folder / f"{claim.id}{HEX_RESULTS}").open("wb") as sink:
             reader = HexReader(source, inputs, operands)

@@ -17,7 +17,7 @@ _TOP_EXPONENT = 960
 """Above every finite value that is rounded, and low enough to scale without overflow."""
 
 
-class Layout(NamedTuple):
+class BitLayout(NamedTuple):
     """Sign, biased exponent and fraction."""
 
     sign_position: int
@@ -27,7 +27,7 @@ class Layout(NamedTuple):
     infinity_code: int
 
 
-SINGLE = Layout(31, 23, -126, 0x7F7FFFFF, 0x7F800000)
+SINGLE = BitLayout(31, 23, -126, 0x7F7FFFFF, 0x7F800000)
 """As a constant, for which a loop over `normal_value_of` shrinks to one conversion."""
 
 
@@ -40,12 +40,12 @@ class Grid(NamedTuple):
 
 
 @cache
-def layout_of(element: FloatFormat) -> Layout:
+def layout_of(element: FloatFormat) -> BitLayout:
     """How to read the codes that `widened` gives."""
     if element.code_values:
         return layout_of(FLOAT)
     infinity = element.infinity_code or -1
-    return Layout(
+    return BitLayout(
         element.bits - 1, element.fraction_bits, element.min_exponent, element.largest_code, infinity
     )
 
@@ -90,7 +90,7 @@ def fraction_bits_at(binade: int, grid: Grid, tapers: Tapers | None) -> int:
 
 
 @inline
-def magnitude_range(codes: Bits, layout: Layout) -> tuple[int, int]:
+def magnitude_range(codes: Bits, layout: BitLayout) -> tuple[int, int]:
     """The least and greatest code, without the sign."""
     least = mask = i32((1 << layout.sign_position) - 1)
     greatest = i32(0)
@@ -101,7 +101,7 @@ def magnitude_range(codes: Bits, layout: Layout) -> tuple[int, int]:
 
 
 @inline
-def normal_value_of(code: int, layout: Layout) -> float:
+def normal_value_of(code: int, layout: BitLayout) -> float:
     """Of a code that is neither zero, subnormal, infinite nor NaN: far cheaper than `value_of`."""
     aligned = i32(i32(code) << ((31 - layout.sign_position) & 31))
     magnitude = i32(i32(aligned & 0x7FFFFFFF) >> ((8 - layout.sign_position + layout.fraction_bits) & 31))
@@ -110,7 +110,7 @@ def normal_value_of(code: int, layout: Layout) -> float:
 
 
 @inline
-def value_of(code: int, layout: Layout) -> float:
+def value_of(code: int, layout: BitLayout) -> float:
     """Built from integer fields, so that a processor left in flush mode cannot change it."""
     magnitude = code & ((1 << layout.sign_position) - 1)
     value = bits_double((magnitude << (52 - layout.fraction_bits)) + ((layout.min_exponent + 1022) << 52))

@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from regulp.formats import Bits, Values
 from regulp.formats.compiled import (
     SINGLE,
+    BitLayout,
     Grid,
-    Layout,
     Tapers,
     binade_of,
     fraction_bits_at,
@@ -48,7 +48,7 @@ class Formula(NamedTuple):
     """An element-wise function of codes."""
 
     function: int
-    layout: Layout
+    layout: BitLayout
     flush: bool
     error: float
     """Relative. Zero where the value rounds as the exact one does."""
@@ -129,13 +129,13 @@ def _enclose(magnitude: float, grid: Grid, tapers: Tapers) -> tuple[float, float
 
 
 @inline
-def _decode_normals(codes: Bits, layout: Layout, values: Values) -> None:
+def _decode_normals(codes: Bits, layout: BitLayout, values: Values) -> None:
     for i in range(len(codes)):
         values[i] = normal_value_of(codes[i], layout)
 
 
 @kernel
-def decode(codes: Bits, layout: Layout, flush: bool, values: Values) -> None:
+def decode(codes: Bits, layout: BitLayout, flush: bool, values: Values) -> None:
     lowest, highest = magnitude_range(codes, layout)
     if lowest >> layout.fraction_bits and highest <= layout.largest_code:
         if layout == SINGLE:

@@ -1,1 +1,1 @@
-"""The result record, and its renderings."""
+"""Renders a record as HTML, Markdown, CSV, JUnit XML and terminal text."""

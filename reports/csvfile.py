@@ -4,7 +4,8 @@ import csv
 import io
 
 from regulp.reports import summary, wording
-from regulp.reports.record import Kind, Record
+from regulp.results import phrases
+from regulp.results.record import Kind, Record
 
 COLUMNS = (
     *("id", "interface", "dtype", "variant", "verdict", "promise", "bound", "custom"),
@@ -23,7 +24,7 @@ def render_csv(record: Record) -> str:
     notes = " ".join(f"{label}: {words}" for label, words in summary.qualifications(record).items())
     # Each row says what run it is from, as rows get filtered and pasted apart.
     run = [record.target.name, record.scope.profile, summary.headline(record).title, notes]
-    run = [_inert(wording.one_line(text, 1000)) for text in run]
+    run = [_inert(phrases.one_line(text, 1000)) for text in run]
     text = io.StringIO()
     writer = csv.writer(text)
     writer.writerow(COLUMNS)
@@ -37,7 +38,7 @@ def render_csv(record: Record) -> str:
             *(tally.by_kind.get(kind, 0) for kind in Kind),
             claim.reading,
             wording.diagnosis(claim),
-            wording.one_line(problem.message, 1000) if problem else "; ".join(summary.excuses(claim, record)),
+            phrases.one_line(problem.message, 1000) if problem else "; ".join(summary.excuses(claim, record)),
             " ".join(stale.get(claim.id, ())),
             next((case.reproducer for case in tally.failures + tally.known_failures), ""),
         )
@@ -47,5 +48,5 @@ def render_csv(record: Record) -> str:
 
 def _inert(cell: str) -> str:
     """A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first."""
-    cell = wording.printable(cell)
+    cell = phrases.printable(cell)
     return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping
 import yaml
 
 from regulp.formats import FORMATS
-from regulp.reports.record import ClaimResult, Extent, Kind, Record, Verdict
-from regulp.reports.wording import KIND_WORDS, one_line, printable
+from regulp.results.phrases import KIND_WORDS, one_line, printable
+from regulp.results.record import ClaimResult, Extent, Kind, Record, Verdict
 
 FORMAT_VERSION = 1
 _MOST_STEPS = 2**31 - 2

@@ -3,7 +3,8 @@
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from regulp.reports import summary, wording
-from regulp.reports.record import ClaimResult, Record, Verdict
+from regulp.results import phrases
+from regulp.results.record import ClaimResult, Record, Verdict
 
 CASES_PER_CLAIM = 3
 MESSAGE_CHARACTERS = 4000
@@ -18,7 +19,7 @@ def render_junit(record: Record) -> str:
     facts = {"target": record.target.name, "profile": record.scope.profile, "result": top.title} | notes
     properties = SubElement(suite, "properties")
     for name, value in facts.items():
-        SubElement(properties, "property", name=name.lower(), value=wording.one_line(value, 1000))
+        SubElement(properties, "property", name=name.lower(), value=phrases.one_line(value, 1000))
     for claim in record.claims:
         _add_claim(suite, claim, record)
     if record.problem or not record.claims:
@@ -33,7 +34,7 @@ def render_junit(record: Record) -> str:
     for element in (root, suite):
         element.attrib |= totals | {"time": f"{record.timing.seconds:.3f}"}
     indent(root, "")
-    return wording.printable(f'<?xml version="1.0" encoding="utf-8"?>\n{tostring(root, "unicode")}\n')
+    return phrases.printable(f'<?xml version="1.0" encoding="utf-8"?>\n{tostring(root, "unicode")}\n')
 
 
 def _add_claim(suite: Element, claim: ClaimResult, record: Record) -> None:
@@ -41,16 +42,16 @@ def _add_claim(suite: Element, claim: ClaimResult, record: Record) -> None:
     problem = claim.evidence.problem
     if claim.verdict is Verdict.FAIL:
         details = wording.describe_failures(claim, CASES_PER_CLAIM)
-        _add_outcome(test, "failure", claim.verdict, wording.failure_count(claim), details)
+        _add_outcome(test, "failure", claim.verdict, phrases.failure_count(claim), details)
     elif claim.verdict is Verdict.KNOWN:
         # An expected failure is a skip in JUnit, as pytest writes one: neither red nor a plain pass.
-        reasons = wording.listed(summary.excuses(claim, record), 3)
-        _add_outcome(test, "skipped", claim.verdict, f"{wording.failure_count(claim)}: {reasons}")
+        reasons = phrases.listed(summary.excuses(claim, record), 3)
+        _add_outcome(test, "skipped", claim.verdict, f"{phrases.failure_count(claim)}: {reasons}")
     elif claim.verdict is not Verdict.PASS:
         tag = ("skipped", "failure", "error")[claim.exit_status]
         _add_outcome(test, tag, claim.verdict, problem.message if problem else "selected, but not finished")
 
 
 def _add_outcome(test: Element, tag: str, verdict: Verdict, message: str, details: str = "") -> None:
-    outcome = SubElement(test, tag, type=verdict.value, message=f"{verdict}: {wording.one_line(message)}")
-    outcome.text = details or wording.clipped(message, MESSAGE_CHARACTERS)
+    outcome = SubElement(test, tag, type=verdict.value, message=f"{verdict}: {phrases.one_line(message)}")
+    outcome.text = details or phrases.clipped(message, MESSAGE_CHARACTERS)

@@ -5,7 +5,9 @@ from collections.abc import Iterable, Iterator
 
 from regulp.reports import summary, wording
 from regulp.reports.matrix import Block, Cell, blocks, cell_mark, cell_share
-from regulp.reports.record import ClaimResult, Record, Verdict
+from regulp.results import phrases
+from regulp.results.record import ClaimResult, Record, Verdict
+from regulp.results.verdicts import worst_verdict
 
 CLAIMS_IN_TABLE = 60
 CLAIMS_IN_FULL = 10
@@ -42,15 +44,15 @@ def render_markdown(record: Record) -> str:
         _fenced(record.command, 8000),
         _table(("Setting", "Value"), ((_text(name, 80), _text(value)) for name, value in facts)),
     ]
-    return wording.printable("\n\n".join(parts) + "\n")
+    return phrases.printable("\n\n".join(parts) + "\n")
 
 
 def _text(text: str, limit: int = 300) -> str:
-    return _MARKUP.sub(r"\\\g<0>", wording.one_line(text, limit))
+    return _MARKUP.sub(r"\\\g<0>", phrases.one_line(text, limit))
 
 
 def _fenced(text: str, limit: int) -> str:
-    text = wording.clipped(text, limit).strip()
+    text = phrases.clipped(text, limit).strip()
     fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
     return f"{fence}text\n{text}\n{fence}"
 
@@ -91,7 +93,7 @@ def _other_findings(record: Record) -> Iterator[str]:
         alike = [finding for finding in others if finding.verdict is verdict]
         yield f"## {verdict}"
         for finding in alike[:CAUSES]:
-            yield f"Claims: {_text(wording.listed([claim.id for claim in finding.claims], 12), 600)}"
+            yield f"Claims: {_text(phrases.listed([claim.id for claim in finding.claims], 12), 600)}"
             yield _fenced(finding.cause, 1000)
         if hidden := sum(len(finding.claims) for finding in alike[CAUSES:]):
             yield f"And {hidden:,} more: report.html and report.csv have them all."
@@ -106,13 +108,13 @@ def _matrix(block: Block) -> str:
         )
         return _table((block.corner, *map(_text, columns)), rows)
     lists = (
-        (_text(name), wording.listed([f"{_text(c)} {_cell(cell)}" for c, cell in row.items()], CELLS_IN_LIST))
+        (_text(name), phrases.listed([f"{_text(c)} {_cell(cell)}" for c, cell in row.items()], CELLS_IN_LIST))
         for name, row in block.rows.items()
     )
     return _table((block.corner, "Verdict by dtype"), lists)
 
 
 def _cell(cell: Cell) -> str:
-    verdict = summary.worst_verdict(cell)
+    verdict = worst_verdict(cell)
     words = f"{verdict} {cell_share(cell)}".strip()
     return (words if verdict is Verdict.PASS else f"**{words}**") + (" (custom)" if cell_mark(cell) else "")

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 
 from regulp.formats import FORMATS
-from regulp.reports.record import ClaimResult, Promise, Record
-from regulp.reports.summary import worst_verdict
+from regulp.results.record import ClaimResult, Promise, Record
+from regulp.results.verdicts import worst_verdict
 
 Cell = list[ClaimResult]
 """The variants of one interface and dtype."""

@@ -5,9 +5,11 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
 
-from regulp.reports import bins, plot, summary, wording
+from regulp.reports import plot, summary, wording
 from regulp.reports.matrix import blocks
-from regulp.reports.record import STEP_BUCKETS, Case, ClaimResult, Kind, Record, Verdict
+from regulp.results import bins, phrases
+from regulp.results.record import STEP_BUCKETS, Case, ClaimResult, Kind, Record, Verdict
+from regulp.results.verdicts import is_judged, worst_verdict
 
 CASES_BYTES = 1_800_000
 MESSAGES_CHARACTERS = 150_000
@@ -46,7 +48,7 @@ def render_html(record: Record) -> str:
         style=(_TEMPLATES / "report.css").read_text("utf-8"),
         script=(_TEMPLATES / "report.js").read_text("utf-8"),
     )
-    return wording.printable(page)
+    return phrases.printable(page)
 
 
 @cache
@@ -60,6 +62,9 @@ def _template() -> Template:
     )
     environment.globals.update(
         wording=wording,
+        phrases=phrases,
+        is_judged=is_judged,
+        worst_verdict=worst_verdict,
         summary=summary,
         plot=plot,
         promised=_promised,
@@ -99,9 +104,9 @@ def _claim_facts(claim: ClaimResult, record: Record) -> list[tuple[str, str]]:
         "Source": promise.page,
         "Note": promise.note,
         "Measured": claim.checked and f"at worst {wording.worst_error(claim)}",
-        "Failures": claim.failed and f"{wording.failure_count(claim)}: {wording.failure_kinds(claim)}",
+        "Failures": claim.failed and f"{phrases.failure_count(claim)}: {wording.failure_kinds(claim)}",
         "Failing inputs": claim.failed and _failing_inputs(claim),
-        "Known because": wording.listed(summary.excuses(claim, record), 3),
+        "Known because": phrases.listed(summary.excuses(claim, record), 3),
         "Allowed": claim.verdict is Verdict.UNSUPPORTED and claim.unsupported_allowed and "by the user",
         "Reading": wording.reading(claim),
         "Coverage": _coverage(claim),
@@ -118,7 +123,7 @@ def _coverage(claim: ClaimResult) -> str:
         return "nothing was judged"
     out_of = f" out of 2^{claim.promise.input_bits}" if claim.coverage == "sampled" else ""
     details = {
-        f"{claim.coverage}: {wording.counted(claim.checked, 'case')}{out_of}": True,
+        f"{claim.coverage}: {phrases.counted(claim.checked, 'case')}{out_of}": True,
         f"{evidence.searched:,} of them found by search": evidence.searched,
         f"{evidence.left_out:,} more left out": evidence.left_out,
         f"{len(evidence.parts)} of {claim.total_parts} parts": len(evidence.parts) < claim.total_parts,
@@ -128,7 +133,7 @@ def _coverage(claim: ClaimResult) -> str:
 
 def _failing_inputs(claim: ClaimResult) -> str:
     failing = {index for index, count in claim.tally.failed_by_bin.items() if count}
-    spans = wording.listed(bins.describe_ranges(claim.promise.lead_format, failing), 3)
+    spans = phrases.listed(bins.describe_ranges(claim.promise.lead_format, failing), 3)
     return spans and f"{claim.promise.lead_operand} within {spans}"
 
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import groupby
 
-from regulp.reports.bins import bins_by_value, short_value
-from regulp.reports.record import ClaimResult, Promise
+from regulp.results.bins import bins_by_value, short_value
+from regulp.results.record import ClaimResult, Promise
 from regulp.spec import Rounding
 
 HEIGHT = 100

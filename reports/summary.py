@@ -4,20 +4,11 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from regulp.reports.record import ClaimResult, Record, Verdict
-from regulp.reports.verdicts import replaces_promises, scope_limits
-from regulp.reports.wording import (
-    KIND_WORDS,
-    clipped,
-    counted,
-    fault_model,
-    is_judged,
-    listed,
-    one_line,
-    settings,
-)
+from regulp.reports.wording import fault_model
+from regulp.results.phrases import KIND_WORDS, clipped, counted, listed, one_line, settings
+from regulp.results.record import ClaimResult, Record, Verdict
+from regulp.results.verdicts import is_judged, replaces_promises, scope_limits, worst_verdict
 
-_SEVERITY = {verdict: rank for rank, verdict in enumerate(Verdict)}
 _NEWS_FIRST = (Verdict.FAIL, Verdict.ERROR, Verdict.UNSUPPORTED, Verdict.NOT_RUN, Verdict.KNOWN)
 
 
@@ -35,10 +26,6 @@ class Finding:
     verdict: Verdict
     cause: str
     claims: list[ClaimResult]
-
-
-def worst_verdict(claims: Iterable[ClaimResult]) -> Verdict:
-    return max((claim.verdict for claim in claims), key=_SEVERITY.__getitem__, default=Verdict.NOT_RUN)
 
 
 def verdict_counts(claims: Iterable[ClaimResult]) -> dict[Verdict, int]:

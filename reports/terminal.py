@@ -8,8 +8,9 @@ from rich.text import Text
 
 from regulp.reports import summary, wording
 from regulp.reports.matrix import Block, Cell, blocks, cell_mark, cell_share
-from regulp.reports.record import ClaimResult, Record, Verdict
-from regulp.reports.verdicts import sealed
+from regulp.results import phrases
+from regulp.results.record import ClaimResult, Record, Verdict
+from regulp.results.verdicts import sealed, worst_verdict
 
 CLAIMS_IN_FULL = 6
 CASES_PER_CLAIM = 2
@@ -46,12 +47,12 @@ def print_summary(record: Record, folder: Path | None) -> None:
 
 def _line(text: str, verdict: Verdict | None = None) -> Text:
     label = Text(f"{verdict} ", _STYLES[verdict]) if verdict else _BLANK
-    return Text.assemble(label, wording.printable(text))
+    return Text.assemble(label, phrases.printable(text))
 
 
 def _quoted(message: str) -> Iterator[Text]:
     """Behind a bar, so that no line of a target's log passes for ours or commands a CI runner."""
-    lines = wording.clipped(message, 1500).strip().split("\n")
+    lines = phrases.clipped(message, 1500).strip().split("\n")
     if len(lines) > MESSAGE_LINES:
         lines = [*lines[: MESSAGE_LINES // 2], "[...]", *lines[-MESSAGE_LINES // 2 :]]
     return (_line(f"  | {line.rstrip()}") for line in lines)
@@ -66,13 +67,13 @@ def _failures(record: Record) -> Iterator[Text]:
         yield _BLANK
         for claim in rest[:CLAIMS_IN_BRIEF]:
             found = wording.diagnosis(claim)
-            yield _line(f"{claim.id}: {wording.failure_count(claim)}{found and '; '}{found}", claim.verdict)
+            yield _line(f"{claim.id}: {phrases.failure_count(claim)}{found and '; '}{found}", claim.verdict)
     if len(rest) > CLAIMS_IN_BRIEF:
-        yield _line(f"and {wording.counted(len(rest) - CLAIMS_IN_BRIEF, 'more failing claim')}")
+        yield _line(f"and {phrases.counted(len(rest) - CLAIMS_IN_BRIEF, 'more failing claim')}")
 
 
 def _failure(claim: ClaimResult) -> Iterator[Text]:
-    yield _line(f"{claim.id}: {wording.failure_count(claim)}", claim.verdict)
+    yield _line(f"{claim.id}: {phrases.failure_count(claim)}", claim.verdict)
     yield from (_line(f"  {line}") for line in wording.describe_failures(claim, CASES_PER_CLAIM).split("\n"))
     if claim.evidence.problem:
         yield from _quoted(claim.evidence.problem.message)
@@ -84,10 +85,10 @@ def _other_findings(record: Record, width: int) -> Iterator[Text]:
         alike = [finding for finding in others if finding.verdict is verdict]
         yield _BLANK
         for finding in alike[:CAUSES]:
-            yield _line(wording.listed([claim.id for claim in finding.claims], width // 26), verdict)
+            yield _line(phrases.listed([claim.id for claim in finding.claims], width // 26), verdict)
             yield from _quoted(finding.cause)
         if hidden := sum(len(finding.claims) for finding in alike[CAUSES:]):
-            yield _line(f"and {wording.counted(hidden, 'more claim')}", verdict)
+            yield _line(f"and {phrases.counted(hidden, 'more claim')}", verdict)
 
 
 def _grid(block: Block, width: int) -> Iterator[Text]:
@@ -117,7 +118,7 @@ def _trimmed(lines: list[Text]) -> list[Text]:
 def _cell(cell: Cell | None) -> Text:
     if cell is None:
         return Text("-", "dim")
-    verdict = summary.worst_verdict(cell)
+    verdict = worst_verdict(cell)
     return Text(f"{verdict} {cell_share(cell)}".strip() + cell_mark(cell), _STYLES[verdict])
 
 
@@ -129,7 +130,7 @@ def _lists(block: Block, width: int) -> Iterator[Text]:
             names = [
                 f"{name}{cell_mark(cell)} {cell_share(cell)}".strip()
                 for name, cell in row.items()
-                if summary.worst_verdict(cell) is verdict
+                if worst_verdict(cell) is verdict
             ]
             if not names:
                 continue
@@ -157,5 +158,5 @@ def _closing(record: Record, folder: Path | None) -> Iterator[Text]:
         else:
             yield _line(f"{label}: {words.strip()}")
     top = summary.headline(record)
-    run = wording.one_line(f"{record.target.name}, {record.scope.profile}")
+    run = phrases.one_line(f"{record.target.name}, {record.scope.profile}")
     yield _line(f"{top.title} ({run}). {top.counts}", top.verdict)

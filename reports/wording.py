@@ -1,57 +1,12 @@
 """The words for cases and claims that every rendering shares."""
 
-import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
-from regulp.reports.record import STEP_BUCKETS, Case, ClaimResult, Kind, Shown, Verdict
+from regulp.results.phrases import KIND_WORDS, counted, one_line, printable, settings, ulps
+from regulp.results.record import STEP_BUCKETS, Case, ClaimResult, Shown
 
 SHOWN_ELEMENTS = 8
 """Of a wide operand. Its reproducer has them all."""
-
-_SATURATED_ERROR = 0.999e30
-"""The judge counts no higher, and gives this for a wrong infinity too."""
-
-KIND_WORDS = {
-    Kind.OVER_BOUND: "over the bound",
-    Kind.SUBNORMAL_INPUT: "subnormal input",
-    Kind.SUBNORMAL_RESULT: "subnormal result",
-    Kind.SPECIAL_VALUE: "special value",
-    Kind.SIGN_OF_ZERO: "sign of zero",
-}
-
-# What drives a terminal, reorders text on a screen, or is not allowed in XML or UTF-8.
-_UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
-
-
-def printable(text: str) -> str:
-    """`text` with its control characters spelled out, except line ends and tabs."""
-    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
-
-
-def clipped(text: str, limit: int) -> str:
-    """Both ends of a long text: a log names its cause first or last."""
-    return text if len(text) <= limit else f"{text[: limit // 2]} [...] {text[-(limit // 2) :]}"
-
-
-def one_line(text: str, limit: int = 300) -> str:
-    return " ".join(clipped(text, limit).split())
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def listed(names: list[str], limit: int) -> str:
-    rest = f" and {len(names) - limit:,} more" if len(names) > limit else ""
-    return ", ".join(names[:limit]) + rest
-
-
-def settings(values: Mapping[str, str]) -> str:
-    return ", ".join(f"{name} {value}" for name, value in values.items())
-
-
-def ulps(error: float) -> str:
-    return "1e+30 or more" if error > _SATURATED_ERROR else f"{error:.4g}"
 
 
 def case_title(case: Case) -> str:
@@ -126,15 +81,6 @@ def describe_failures(result: ClaimResult, most: int) -> str:
     """The facts of a failing claim and its most telling cases, as lines of plain text."""
     cases = (label + describe_case(case) for label, case in telling_cases(result, most))
     return "\n".join([*_claim_facts(result), *cases])
-
-
-def is_judged(result: ClaimResult) -> bool:
-    return result.verdict in (Verdict.PASS, Verdict.KNOWN, Verdict.FAIL)
-
-
-def failure_count(result: ClaimResult) -> str:
-    known = f", {result.tally.known:,} of them known" if result.tally.known else ""
-    return f"{result.failed:,} of {counted(result.checked, 'case')} failed{known}"
 
 
 def failure_share(result: ClaimResult) -> str:

@@ -12,7 +12,7 @@ from regulp.stimuli import masks
 from regulp.stimuli.catalog import recipe_for
 from regulp.stimuli.domains import whole_domain
 from regulp.stimuli.draws import Draw
-from regulp.stimuli.plan import SMOKE_CASES, SMOKE_REGISTERS, Profile
+from regulp.stimuli.profiles import SMOKE_CASES, SMOKE_REGISTERS, Profile
 from regulp.stimuli.recipes import Recipe, constructed, joined
 from regulp.stimuli.shapes import Cases, Signature
 

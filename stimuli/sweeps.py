@@ -7,7 +7,7 @@ import numpy as np
 from regulp.formats import FLOAT, Bits
 from regulp.formats.jit import kernel
 from regulp.spec import Claim
-from regulp.stimuli.plan import Batch
+from regulp.spec.batches import Batch
 
 
 def sweep(claim: Claim, first: int, stop: int, batch_cases: int) -> Iterator[Batch]:

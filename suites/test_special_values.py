@@ -2,8 +2,8 @@
 
 import pytest
 
-from regulp.harness.testing import Run
-from regulp.reports.record import Suite
+from regulp.harness.plugin.suite_runner import Run
+from regulp.results.record import Suite
 
 
 @pytest.mark.suite(Suite.SPECIAL_VALUES)

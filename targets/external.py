@@ -10,9 +10,9 @@ import numpy as np
 
 from regulp.formats import Bits
 from regulp.spec import Claim, Field, InputError
-from regulp.targets.diagnosis import attempt
+from regulp.targets.doctor import attempt
 from regulp.targets.options import parse_count, parse_seconds, parse_words
-from regulp.targets.processes import Job
+from regulp.targets.processes import ProcessGroup
 from regulp.targets.protocol import BATCH_SIZES, Check, SetupError, Target, TargetError
 from regulp.targets.runner import FOLDER_VARIABLE, Runner
 
@@ -93,10 +93,10 @@ class External(Target):
                         digest.update(hashlib.file_digest(file, "sha256").digest())
         return digest.hexdigest()[:16]
 
-    def _launch(self, job: Job) -> None:
-        command = [word.replace("{dir}", str(job.folder)) for word in self._command]
+    def _launch(self, group: ProcessGroup) -> None:
+        command = [word.replace("{dir}", str(group.folder)) for word in self._command]
         try:
-            job.start(command, {FOLDER_VARIABLE: str(job.folder)})
+            group.start(command, {FOLDER_VARIABLE: str(group.folder)})
         except FileNotFoundError:
             cause = "names an interpreter that is missing; has its #! line a CRLF line end?"
             raise TargetError(f"{self._program()} {cause}") from None

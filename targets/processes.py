@@ -18,7 +18,7 @@ _MOST_LOGS = 3
 _KEEPER = f"trap '' TERM; read _; kill -TERM 0; sleep {_GRACE_SECONDS}; rm -rf \"$1\"; kill -KILL 0"
 
 
-class Job:
+class ProcessGroup:
     """A process group and its private folder. Leaving the `with` block ends the one and removes the other."""
 
     def __init__(self) -> None:
@@ -33,7 +33,7 @@ class Job:
             process_group=0,
         )
 
-    def __enter__(self) -> "Job":
+    def __enter__(self) -> "ProcessGroup":
         return self
 
     def __exit__(self, *_: object) -> None:

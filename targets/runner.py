@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from regulp.targets.processes import Job, describe_exit, pause
+from regulp.targets.processes import ProcessGroup, describe_exit, pause
 from regulp.targets.protocol import SetupError, TargetError, UnsupportedError
 
 PROTOCOL_VERSION = 1
@@ -30,19 +30,19 @@ class Runner:
 
     def __init__(
         self,
-        launch: Callable[[Job], None],
+        launch: Callable[[ProcessGroup], None],
         timeout: float,
         start_timeout: float,
         prove: Callable[[Exchange], None] | None = None,
     ) -> None:
-        """`launch` starts the program in a new job. `prove` runs after each start, and may make requests."""
+        """`launch` starts the program. `prove` runs after each start, and may make requests."""
         self.description: str | None = None
         """The program's answer to `hello`."""
         self._launch = launch
         self._timeout = timeout
         self._start_timeout = start_timeout
         self._prove = prove
-        self._job: Job | None = None
+        self._group: ProcessGroup | None = None
         self._number = 0
         self._failed_starts: list[str] = []
 
@@ -56,14 +56,16 @@ class Runner:
         """The `answer_bytes` bytes that the program makes of `data`."""
         return self._exchange(self._ready(), request, data, answer_bytes)
 
-    def _exchange(self, job: Job, request: Request, data: Bytes, answer_bytes: int) -> Bytes:
-        sent, answer = (job.folder / f"{self._number}.{suffix}" for suffix in ("in", "out"))
+    def _exchange(self, group: ProcessGroup, request: Request, data: Bytes, answer_bytes: int) -> Bytes:
+        sent, answer = (group.folder / f"{self._number}.{suffix}" for suffix in ("in", "out"))
         try:
             data.tofile(sent)
-            self._ask(job, request, self._timeout)
+            self._ask(group, request, self._timeout)
             size = answer.stat().st_size if answer.exists() else 0
             if size != answer_bytes:
-                raise TargetError(f"the runner wrote {size} bytes of results, not {answer_bytes}{job.logs()}")
+                raise TargetError(
+                    f"the runner wrote {size} bytes of results, not {answer_bytes}{group.logs()}"
+                )
             return np.fromfile(answer, np.uint8)
         except UnsupportedError:
             raise
@@ -75,32 +77,32 @@ class Runner:
             answer.unlink(missing_ok=True)
 
     def logs(self) -> str:
-        return self._job.logs() if self._job else ""
+        return self._group.logs() if self._group else ""
 
     def abandon(self) -> None:
-        if self._job:
-            self._job.end()
-            self._job = None
+        if self._group:
+            self._group.end()
+            self._group = None
 
     def close(self) -> None:
         try:
-            if self._job:
+            if self._group:
                 with suppress(OSError):
-                    self._post(self._job, {"action": "stop"})
-                    self._job.wait(_STOP_SECONDS)
+                    self._post(self._group, {"action": "stop"})
+                    self._group.wait(_STOP_SECONDS)
         finally:
             self.abandon()
 
-    def _ready(self) -> Job:
-        if self._job and self._job.wait(0) is None:
-            return self._job
+    def _ready(self) -> ProcessGroup:
+        if self._group and self._group.wait(0) is None:
+            return self._group
         self.abandon()
         if len(self._failed_starts) >= _MOST_FAILED_STARTS:
             raise TargetError(f"gave up after {_MOST_FAILED_STARTS} failed starts: {self._failed_starts[-1]}")
-        job = self._job = Job()
+        group = self._group = ProcessGroup()
         self._number = 0
         try:
-            self._greet(job)
+            self._greet(group)
         except (TargetError, UnsupportedError, OSError) as error:
             self.abandon()
             self._failed_starts.append(str(error))
@@ -109,28 +111,28 @@ class Runner:
             self.abandon()
             raise
         self._failed_starts.clear()
-        return job
+        return group
 
-    def _greet(self, job: Job) -> None:
-        self._launch(job)
-        description = self._ask(job, {"action": "hello", "version": PROTOCOL_VERSION}, self._start_timeout)
+    def _greet(self, group: ProcessGroup) -> None:
+        self._launch(group)
+        description = self._ask(group, {"action": "hello", "version": PROTOCOL_VERSION}, self._start_timeout)
         if self.description not in (None, description):
             raise TargetError(f"it was {self.description!r} and is now {description!r}")
         self.description = description
         if self._prove:
-            self._prove(partial(self._exchange, job))
+            self._prove(partial(self._exchange, group))
 
-    def _post(self, job: Job, request: Request) -> None:
-        draft = job.folder / "draft"
+    def _post(self, group: ProcessGroup, request: Request) -> None:
+        draft = group.folder / "draft"
         draft.write_text("".join(f"{key} {value}\n" for key, value in request.items()), encoding="utf-8")
-        draft.replace(job.folder / f"{self._number}.request")
+        draft.replace(group.folder / f"{self._number}.request")
         self._number += 1
 
-    def _ask(self, job: Job, request: Request, timeout: float) -> str:
+    def _ask(self, group: ProcessGroup, request: Request, timeout: float) -> str:
         """The text after `ok`."""
-        reply = job.folder / f"{self._number}.done"
-        self._post(job, request)
-        line = _await_line(job, reply, timeout)
+        reply = group.folder / f"{self._number}.done"
+        self._post(group, request)
+        line = _await_line(group, reply, timeout)
         reply.unlink()
         reply.with_suffix(".request").unlink(missing_ok=True)
         words = line.split(maxsplit=1)
@@ -141,15 +143,15 @@ class Runner:
             case "unsupported":
                 raise UnsupportedError(text or "the runner gave no reason")
             case "error":
-                raise TargetError(f"{text or 'the runner reported an error'}{job.logs()}")
-        raise TargetError(f"the runner answered {verdict!r}, not ok, unsupported or error{job.logs()}")
+                raise TargetError(f"{text or 'the runner reported an error'}{group.logs()}")
+        raise TargetError(f"the runner answered {verdict!r}, not ok, unsupported or error{group.logs()}")
 
 
-def _await_line(job: Job, reply: Path, timeout: float) -> str:
+def _await_line(group: ProcessGroup, reply: Path, timeout: float) -> str:
     asked = last_empty = time.monotonic()
     while True:
         # Looked at first, so that a program that answers and then dies has still answered.
-        status, now, written = job.wait(0), time.monotonic(), b""
+        status, now, written = group.wait(0), time.monotonic(), b""
         with suppress(FileNotFoundError), reply.open("rb") as file:
             written = file.read(_REPLY_BYTES)
         line, end, _ = written.decode("utf-8-sig", errors="replace").lstrip().partition("\n")
@@ -158,8 +160,8 @@ def _await_line(job: Job, reply: Path, timeout: float) -> str:
         if not line:
             last_empty = now
         elif status is not None or now - last_empty > _LINE_SECONDS:
-            raise TargetError(f"the runner's reply {line!r} lacks its line end{job.logs()}")
+            raise TargetError(f"the runner's reply {line!r} lacks its line end{group.logs()}")
         if status is not None or now - asked > timeout:
             trouble = f"gave no answer in {timeout:g} s" if status is None else describe_exit(status)
-            raise TargetError(f"the runner {trouble}{job.logs()}")
+            raise TargetError(f"the runner {trouble}{group.logs()}")
         pause(asked)

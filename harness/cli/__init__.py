@@ -2,13 +2,13 @@
 
 import io
 import sys
-from importlib.metadata import version
 from typing import Annotated
 
 import typer
 
+from regulp import __version__
 from regulp.harness.cli import claims, files, records, running, toolchain
-from regulp.harness.settings import refuse_repeated_files
+from regulp.harness.run.settings import refuse_repeated_files
 from regulp.spec import InputError
 from regulp.targets import SetupError, TargetError
 
@@ -31,7 +31,7 @@ app.command("selftest")(running.selftest)
 
 def _print_version(wanted: bool) -> None:
     if wanted:
-        print(f"regulp {version('regulp')}")
+        print(f"regulp {__version__}")
         raise typer.Exit
 
 

@@ -7,7 +7,7 @@ import typer
 from typer import Argument, Option
 
 from regulp.harness.cli import options
-from regulp.harness.settings import DEFAULT_TARGET, parse_target_options
+from regulp.harness.run.settings import DEFAULT_TARGET, parse_target_options
 from regulp.spec import Claim, load_spec
 
 
@@ -21,7 +21,7 @@ def list_claims(
     if as_json:
         print(json.dumps(list(map(_described, claims)), indent=1))
         return
-    from regulp.reports.wording import one_line, printable
+    from regulp.results.phrases import one_line, printable
 
     width = max(len(claim.id) for claim in claims)
     for claim in claims:
@@ -41,7 +41,7 @@ def explain(
     """Show one input's exact value and accepted results, and run it in every lane of the target."""
     claim = load_spec(spec).claim(name)
 
-    from regulp.harness.explaining import expectation, parse_operands, trial
+    from regulp.harness.cli.explaining import expectation, parse_operands, trial
     from regulp.targets import UnsupportedError
     from regulp.targets.registry import create_target
 

@@ -6,9 +6,9 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from regulp.harness.cli.options import AllowUnsupported, DeviationsPath, Out, Seed, Select, SpecPath
-from regulp.harness.settings import DEFAULT_OUT
+from regulp.harness.run.settings import DEFAULT_OUT
 from regulp.spec import InputError, load_spec
-from regulp.stimuli.plan import DEFAULT_SEED, Profile
+from regulp.stimuli.profiles import DEFAULT_SEED, Profile
 
 
 def export(
@@ -54,11 +54,11 @@ def check(
     allow_unsupported: AllowUnsupported = None,
 ) -> None:
     """Judge the results that came back for an export, or any file of operands and results."""
-    from regulp.harness.deviations import load_deviations
-    from regulp.harness.folder import claimed
+    from regulp.harness.run.deviations_file import load_deviations
+    from regulp.harness.run.folder import claimed
     from regulp.harness.vectors.checking import export_check, file_check
-    from regulp.reports.store import begin_reports, write_reports
     from regulp.reports.terminal import print_summary
+    from regulp.reports.writing import begin_reports, write_reports
 
     with claimed(out):
         table = load_spec(spec)

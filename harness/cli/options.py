@@ -5,8 +5,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from regulp.harness.settings import HELP
-from regulp.stimuli.plan import Profile
+from regulp.harness.run.settings import HELP
+from regulp.stimuli.profiles import Profile
 
 Select = Annotated[list[str] | None, Argument(metavar="[SELECT]...", help=HELP["select"], show_default=False)]
 TargetName = Annotated[str, Option("--target", metavar="T", help=HELP["target"])]

@@ -27,21 +27,22 @@ def report(
     ] = None,
 ) -> None:
     """Render a stored run again, and exit with its status."""
-    from regulp.harness.folder import claimed
-    from regulp.reports import store
+    from regulp.harness.run.folder import claimed
+    from regulp.reports import writing
     from regulp.reports.terminal import print_summary
+    from regulp.results import store
 
     record = store.load_record(run)
     source = store.results_path(run)
     folder = out or source.parent
     stored = folder / store.RESULTS
     if stored.exists() and stored.samefile(source):
-        store.write_renderings(record, folder)
+        writing.write_renderings(record, folder)
     elif out is None and stored.exists():
         raise InputError(f"the reports beside it belong to {stored}; name another folder with --out", source)
     else:
         with claimed(folder):
-            store.write_reports(record, folder)
+            writing.write_reports(record, folder)
     print_summary(record, folder)
     raise Exit(record.exit_status)
 
@@ -51,10 +52,11 @@ def merge(
     out: Annotated[Path, Option("--out", metavar="DIR", help="The folder to write to.", show_default=False)],
 ) -> None:
     """Join shards, or runs of different selections, into one report, and exit with its status."""
-    from regulp.harness.folder import PREVIOUS, claimed
-    from regulp.reports import store
-    from regulp.reports.merging import merge_records
+    from regulp.harness.run.folder import PREVIOUS, claimed
+    from regulp.reports import writing
     from regulp.reports.terminal import print_summary
+    from regulp.results import store
+    from regulp.results.merging import merge_records
 
     replaced = {(folder / store.RESULTS).resolve() for folder in (out, out / PREVIOUS)}
     if replaced & {store.results_path(run).resolve() for run in runs}:
@@ -62,7 +64,7 @@ def merge(
             "is one of the runs to merge, and would be overwritten; name another with --out", out
         )
     with claimed(out):
-        record = store.write_reports(merge_records({str(run): store.load_record(run) for run in runs}), out)
+        record = writing.write_reports(merge_records({str(run): store.load_record(run) for run in runs}), out)
     print_summary(record, out)
     raise Exit(record.exit_status)
 
@@ -72,8 +74,9 @@ def diff(
     after: Annotated[Path, Argument(metavar="B", help="The run to hold against it.", show_default=False)],
 ) -> None:
     """Compare two runs, and exit 1 where B has regressed from A."""
-    from regulp.reports.diffing import compare_records, describe_comparison
-    from regulp.reports.store import load_record
+    from regulp.reports.diff import describe_comparison
+    from regulp.results.comparing import compare_records
+    from regulp.results.store import load_record
 
     records = load_record(before), load_record(after)
     comparison = compare_records(*records)
@@ -84,7 +87,7 @@ def diff(
 def draft(run: Run) -> None:
     """Print a tight deviations file for a run's unexcused failures."""
     from regulp.reports.drafting import draft_deviations
-    from regulp.reports.store import load_record
+    from regulp.results.store import load_record
 
     record = load_record(run)
     if not any(claim.tally.extents for claim in record.claims):

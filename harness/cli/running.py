@@ -7,7 +7,7 @@ import typer
 from typer import Option
 
 from regulp.harness.cli import options
-from regulp.harness.settings import (
+from regulp.harness.run.settings import (
     DEFAULT_OUT,
     DEFAULT_TARGET,
     DEFAULT_TIMEOUT,
@@ -16,7 +16,8 @@ from regulp.harness.settings import (
     parse_target_options,
 )
 from regulp.spec import InputError, load_spec
-from regulp.stimuli.plan import DEFAULT_SEED, InputRange, Profile
+from regulp.spec.batches import InputRange
+from regulp.stimuli.profiles import DEFAULT_SEED, Profile
 
 _WORKERS = "Worker processes; 0 runs in this one. The default suits the target and the amount of work."
 _REMOTE = "A pytest-xdist worker in place of -n, such as ssh=HOST or socket=HOST:PORT. May be repeated."
@@ -42,9 +43,9 @@ def run(
     call_timeout: Annotated[float, Option(metavar="SECONDS", help=HELP["call-timeout"])] = DEFAULT_TIMEOUT,
 ) -> None:
     """Run the suites on a target, and write the reports."""
-    from regulp.harness.folder import claimed
-    from regulp.harness.job import Settings
-    from regulp.harness.launch import run_suites
+    from regulp.harness.plugin.launch import run_suites
+    from regulp.harness.run.folder import claimed
+    from regulp.harness.run.settings import Settings
     from regulp.reports.terminal import print_summary
 
     with claimed(out):
@@ -80,7 +81,7 @@ def selftest(
     seed: options.Seed = DEFAULT_SEED,
 ) -> None:
     """Run each fault model against each claim that it can affect, and print the share caught."""
-    from regulp.harness.selftest import trials
+    from regulp.harness.run.selftest import trials
     from regulp.targets.faults import CATALOGUE, model_named
 
     models = list(dict.fromkeys(map(model_named, fault or CATALOGUE)))

@@ -9,8 +9,8 @@ from pydantic import BaseModel
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from pydantic_core.core_schema import BeforeValidatorFunctionSchema, ModelSchema
 
-from regulp.harness.deviations import DeviationsFile
-from regulp.reports.record import Record
+from regulp.harness.run.deviations_file import DeviationsFile
+from regulp.results.record import Record
 from regulp.spec.schema import SpecFile
 
 _MODELS: dict[str, type[BaseModel]] = {"spec": SpecFile, "deviations": DeviationsFile, "results": Record}

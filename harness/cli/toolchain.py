@@ -6,7 +6,7 @@ import textwrap
 import typer
 
 from regulp.harness.cli.options import Out, Select, SpecPath, TargetName, TargetOptions
-from regulp.harness.settings import DEFAULT_TARGET, parse_target_options
+from regulp.harness.run.settings import DEFAULT_TARGET, parse_target_options
 from regulp.spec import load_spec
 from regulp.targets import UnsupportedError
 
@@ -32,7 +32,7 @@ def kernels(out: Out, select: Select = None, spec: SpecPath = None) -> None:
 
 def doctor(target: TargetName = DEFAULT_TARGET, option: TargetOptions = None) -> None:
     """Check each step of a target's set-up, and say what to mend."""
-    from regulp.targets.diagnosis import diagnose
+    from regulp.targets.doctor import diagnose
     from regulp.targets.registry import create_target
 
     healthy = True

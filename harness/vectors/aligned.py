@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from regulp.formats.jit import inline, kernel
-from regulp.harness.vectors.layout import Layout, Words
+from regulp.harness.vectors.layout import LineLayout, Words
 from regulp.harness.vectors.scanning import Text
 
 _BLOCK_LINES = 128
@@ -29,7 +29,7 @@ class Alignment:
     digits: NDArray[np.int64]
 
     @classmethod
-    def of(cls, line: bytes, layout: Layout) -> Self | None:
+    def of(cls, line: bytes, layout: LineLayout) -> Self | None:
         """None unless `line`, with its line end, has every number at full width and no comment."""
         if max(column.digits for column in layout.columns) > _WINDOW:
             return None

@@ -2,8 +2,8 @@
 
 import re
 
-from regulp.harness.vectors.layout import Layout
-from regulp.harness.vectors.scanning import MAX_LINE_BYTES, Fault
+from regulp.harness.vectors.layout import LineLayout
+from regulp.harness.vectors.scanning import MAX_LINE_BYTES, LineError
 
 _FIELD = re.compile(r'[^\s,;|"\ufeff]+')
 _COMMENT = re.compile(r"#|//")
@@ -16,7 +16,7 @@ def fields_of(line: bytes) -> list[str]:
     return _FIELD.findall(_COMMENT.split(line.decode(errors="replace"), maxsplit=1)[0])
 
 
-def is_heading(line: bytes, layout: Layout) -> bool:
+def is_heading(line: bytes, layout: LineLayout) -> bool:
     """True where the line cannot be a case, not even a damaged one."""
     fields = fields_of(line)
     words, numbers, columns = sum(map(_is_word, fields)), sum(map(_is_number, fields)), len(layout.columns)
@@ -25,7 +25,7 @@ def is_heading(line: bytes, layout: Layout) -> bool:
     return len(fields) not in (columns, columns + 1) or numbers == 0 or words > numbers + 1
 
 
-def misordered_header(line: bytes, layout: Layout) -> str | None:
+def misordered_header(line: bytes, layout: LineLayout) -> str | None:
     """The cause, where a header names the columns in another order than they are read in."""
     names = [field.lower() for field in fields_of(line)]
     for order in ([field.name for field in layout.fields], [*_LETTERS, "result", "flags"]):
@@ -45,25 +45,25 @@ def header_or_case(line: bytes) -> str | None:
     return None
 
 
-def cause(fault: Fault, line: bytes, offset: int, column: int, layout: Layout) -> str:
+def cause(error: LineError, line: bytes, offset: int, column: int, layout: LineLayout) -> str:
     """`offset` is where in the line the reading stopped."""
     if b"\0" in line:
         return "the file is UTF-16 or binary; save it as ASCII or UTF-8 text"
-    if fault is Fault.LONG_LINE:
+    if error is LineError.LONG_LINE:
         return f"the line is longer than the limit of {MAX_LINE_BYTES:,} bytes"
-    if fault is Fault.EMPTY_FIELD:
+    if error is LineError.EMPTY_FIELD:
         return f"a field is empty; a case is {layout}"
-    if fault is Fault.FIELD_COUNT:
+    if error is LineError.FIELD_COUNT:
         wanted = len(layout.columns)
         expected = f"expected {wanted} field{'s' * (wanted > 1)} ({layout}), found {len(fields_of(line))}"
         return expected + " (one more is taken for TestFloat's flags only from 00 to 1F)" * (column == wanted)
     field = next(iter(fields_of(line[offset:])), None) or line[offset:].decode(errors="replace")
     shown = repr(field if len(field) <= 40 else field[:40] + "...")
-    if fault is Fault.WRONG_ADDRESS:
+    if error is LineError.WRONG_ADDRESS:
         return f"the address {shown} does not follow the line before; cases must come in order, with no gaps"
-    if fault is Fault.CUT_OFF:
+    if error is LineError.CUT_OFF:
         return f"the file seems cut off in the number {shown}; if that number is whole, end the line"
-    if fault is Fault.TOO_WIDE:
+    if error is LineError.TOO_WIDE:
         wanted_column = layout.columns[column]
         size = f"{wanted_column.holds}: {wanted_column.bits} bit{'s' * (wanted_column.bits > 1)}"
         return f"{shown} in field {column + 1} is too wide for {wanted_column.name} ({size})"

@@ -6,15 +6,15 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from regulp.harness.audit import OracleDisagreementError
-from regulp.harness.deviations import Deviations
-from regulp.harness.recording import new_record
+from regulp.harness.run.provenance import new_record
 from regulp.harness.vectors.judging import FileJudge, result_files
 from regulp.harness.vectors.manifest import MANIFEST, Entry, read_manifest
-from regulp.reports.record import ClaimResult, Evidence, Problem, Record, Scope, TargetInfo, Verdict
-from regulp.reports.verdicts import concluded, unstarted
+from regulp.judge.audit import OracleDisagreementError
+from regulp.judge.deviations import Deviations
+from regulp.results.record import ClaimResult, Evidence, Problem, Record, Scope, TargetInfo, Verdict
+from regulp.results.verdicts import concluded, unstarted
 from regulp.spec import Claim, InputError, Spec
-from regulp.stimuli.plan import DEFAULT_SEED
+from regulp.stimuli.profiles import DEFAULT_SEED
 
 
 @dataclass(frozen=True)

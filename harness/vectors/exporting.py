@@ -2,11 +2,12 @@
 
 import shutil
 from collections.abc import Sequence
-from importlib.metadata import version
 from itertools import count
 from pathlib import Path
 
-from regulp.harness.vectors.layout import Layout
+from regulp import __version__
+from regulp.harness.run.work import works_of
+from regulp.harness.vectors.layout import LineLayout
 from regulp.harness.vectors.manifest import (
     BINARY_RESULTS,
     FORMAT_VERSION,
@@ -21,9 +22,9 @@ from regulp.harness.vectors.manifest import (
     read_manifest,
 )
 from regulp.harness.vectors.writing import write_cases
-from regulp.harness.work import works_of
 from regulp.spec import Claim, InputError
-from regulp.stimuli.plan import Plan, Profile, inputs_digest
+from regulp.stimuli.plan import Plan, inputs_digest
+from regulp.stimuli.profiles import Profile
 
 _BATCH_CASES = 1 << 16
 
@@ -63,7 +64,7 @@ def write_export(
     manifest = Manifest(
         format_version=FORMAT_VERSION,
         export="",
-        regulp=version("regulp"),
+        regulp=__version__,
         profile=profile.value,
         seed=seed,
         selection=list(selection),
@@ -78,7 +79,7 @@ def write_export(
 
 def _write_inputs(folder: Path, plan: Plan) -> Entry:
     claim = plan.claim
-    layout = Layout(claim.operands)
+    layout = LineLayout(claim.operands)
     digest = InputsDigest(len(claim.operands))
     parts = []
     with (folder / f"{claim.id}{INPUTS}").open("wb") as stream:
@@ -112,7 +113,7 @@ def _earlier_ids(folder: Path) -> set[str]:
 
 def _require_space(folder: Path, claims: Sequence[Claim], profile: Profile) -> None:
     works = works_of(Plan(claim, profile) for claim in claims)
-    needed = sum(Layout(work.claim.operands).line_bytes * work.long_cases for work in works)
+    needed = sum(LineLayout(work.claim.operands).line_bytes * work.long_cases for work in works)
     free = shutil.disk_usage(folder).free
     if needed > free:
         cause = f"the export needs at least {needed / 1e9:,.0f} GB, and {free / 1e9:,.0f} GB are free"

@@ -10,9 +10,8 @@ from io import BufferedIOBase
 from pathlib import Path
 from typing import cast
 
-from regulp.harness.deviations import Deviations
-from regulp.harness.judgement import Judgement
-from regulp.harness.vectors.layout import Layout
+from regulp.harness.run.diagnosis import diagnosed_evidence
+from regulp.harness.vectors.layout import LineLayout
 from regulp.harness.vectors.manifest import (
     BINARY_RESULTS,
     HEX_RESULTS,
@@ -23,11 +22,13 @@ from regulp.harness.vectors.manifest import (
     InputsDigest,
     Manifest,
 )
-from regulp.harness.vectors.reading import BinaryReader, Cases, HexReader
-from regulp.reports.combining import combine
-from regulp.reports.record import Evidence
+from regulp.harness.vectors.reading import BinaryReader, CasesRead, HexReader
+from regulp.judge.deviations import Deviations
+from regulp.judge.judgement import Judgement
+from regulp.results.combining import combine
+from regulp.results.record import Evidence
 from regulp.spec import Claim, InputError
-from regulp.stimuli.plan import Batch
+from regulp.spec.batches import Batch
 
 STANDARD_INPUT = Path("-")
 
@@ -42,7 +43,7 @@ class FileJudge:
     """Spent in judging, as opposed to reading."""
 
     def judge_file(self, claim: Claim, path: Path) -> Evidence:
-        layout = Layout(claim.operands + claim.results)
+        layout = LineLayout(claim.operands + claim.results)
         judgement = Judgement(claim, self.deviations, self.seed)
         operands = len(claim.operands)
         from_pipe = path == STANDARD_INPUT
@@ -58,7 +59,7 @@ class FileJudge:
         if not reader.count:
             raise InputError(f"the file has no cases; a case is a line of {layout}", reader.path)
         with self._timed():
-            evidence = judgement.evidence(0)
+            evidence = diagnosed_evidence(judgement, 0)
         if not evidence.checked:
             raise InputError("the vendor promises nothing for any case of this file", reader.path)
         return evidence
@@ -67,7 +68,7 @@ class FileJudge:
         _verify(claim, entry, manifest, folder / MANIFEST)
         inputs_path, results_path = folder / f"{claim.id}{INPUTS}", _the_result_file(folder, claim)
         with inputs_path.open("rb") as inputs_stream, results_path.open("rb") as results_stream:
-            inputs = HexReader(inputs_stream, inputs_path, Layout(claim.operands))
+            inputs = HexReader(inputs_stream, inputs_path, LineLayout(claim.operands))
             results = _open_results(results_stream, results_path, claim, entry)
             return reduce(combine, self._judge_parts(claim, entry, inputs, results))
 
@@ -75,7 +76,7 @@ class FileJudge:
         self, claim: Claim, entry: Entry, inputs: HexReader, results: HexReader | BinaryReader
     ) -> Iterator[Evidence]:
         digest = InputsDigest(len(claim.operands))
-        step = Layout(claim.operands).batch_cases
+        step = LineLayout(claim.operands).batch_cases
         for part, stretch in enumerate(entry.parts):
             judgement = Judgement(claim, self.deviations, self.seed)
             for offset in range(0, stretch.cases, step):
@@ -88,7 +89,7 @@ class FileJudge:
                 with self._timed():
                     judgement.add(batch, got.arrays, locate=partial(_place, results, got))
             with self._timed():
-                evidence = judgement.evidence(part)
+                evidence = diagnosed_evidence(judgement, part)
             yield evidence
         for reader in (inputs, results):
             if extra := reader.read(1):
@@ -120,8 +121,8 @@ def _the_result_file(folder: Path, claim: Claim) -> Path:
 
 def _open_results(stream: BufferedIOBase, path: Path, claim: Claim, entry: Entry) -> HexReader | BinaryReader:
     if path.name.endswith(HEX_RESULTS):
-        return HexReader(stream, path, Layout(claim.results))
-    reader = BinaryReader(stream, path, Layout(claim.results))
+        return HexReader(stream, path, LineLayout(claim.results))
+    reader = BinaryReader(stream, path, LineLayout(claim.results))
     size, expected = path.stat().st_size, reader.size(entry.cases)
     if size != expected:
         raise InputError(f"{size:,} bytes, but the export's {entry.cases:,} cases take {expected:,}", path)
@@ -142,6 +143,6 @@ def _miscount(reader: HexReader | BinaryReader, entry: Entry) -> InputError:
     return InputError(f"the file {found}, but the export has {entry.cases:,} cases", reader.path)
 
 
-def _place(reader: HexReader | BinaryReader, cases: Cases, index: int) -> dict[str, str]:
+def _place(reader: HexReader | BinaryReader, cases: CasesRead, index: int) -> dict[str, str]:
     unit = "line" if isinstance(reader, HexReader) else "byte"
     return {"file": str(reader.path), unit: str(cases.lines[index])}

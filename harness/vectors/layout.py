@@ -30,7 +30,7 @@ class Column:
 
 
 @dataclass(frozen=True)
-class Layout:
+class LineLayout:
     fields: tuple[Field, ...]
 
     @cached_property

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from regulp.formats import Bits, FloatFormat, unpack_nibbles
 from regulp.harness.vectors import causes, scanning
 from regulp.harness.vectors.aligned import Alignment
-from regulp.harness.vectors.layout import Layout, Words
-from regulp.harness.vectors.scanning import LOOKAHEAD, MAX_LINE_BYTES, Fault
+from regulp.harness.vectors.layout import LineLayout, Words
+from regulp.harness.vectors.scanning import LOOKAHEAD, MAX_LINE_BYTES, LineError
 from regulp.spec import InputError
 
 BUFFER_BYTES = 1 << 18
@@ -22,7 +22,7 @@ _LINE = re.compile(rb"[^\r\n]*")
 
 
 @dataclass(frozen=True)
-class Cases:
+class CasesRead:
     arrays: tuple[Bits, ...]
     """One for each field of the layout."""
     lines: NDArray[np.int64]
@@ -34,7 +34,7 @@ class Cases:
 class HexReader:
     """Every line is a case, a comment, blank, or a heading above the first case. Any other is an error."""
 
-    def __init__(self, stream: BufferedIOBase, path: Path, layout: Layout) -> None:
+    def __init__(self, stream: BufferedIOBase, path: Path, layout: LineLayout) -> None:
         self.path = path
         self.headings: list[int] = []
         """The lines that were taken for a title or header."""
@@ -53,7 +53,7 @@ class HexReader:
         """The cases read so far."""
         return int(self._memory[scanning.CASES])
 
-    def read(self, cases: int) -> Cases:
+    def read(self, cases: int) -> CasesRead:
         """The next cases; fewer than asked for only at the end of the file."""
         if len(self._words) < cases:
             self._words = self._layout.empty_words(cases)
@@ -66,7 +66,7 @@ class HexReader:
             done += self._scan(self._words[rows], lines[rows])
         if done < cases:
             self._refuse_narrower_format()
-        return Cases(self._layout.from_words(self._words[:done]), lines[:done])
+        return CasesRead(self._layout.from_words(self._words[:done]), lines[:done])
 
     def _read_aligned(self, words: Words, lines: NDArray[np.int64]) -> int:
         memory = self._memory
@@ -84,19 +84,19 @@ class HexReader:
     def _scan(self, words: Words, lines: NDArray[np.int64]) -> int:
         is_first = not self.count
         span = self._position, self._whole_lines, self._file_end
-        fault, rows, start, self._position, column = scanning.scan(
+        error, rows, start, self._position, column = scanning.scan(
             self._text, *span, self._layout.column_bits, words, lines, self._memory
         )
         self._refuse_ambiguity()
-        if fault is not Fault.NONE:
-            self._skip_heading_or_raise(fault, start, column)
+        if error is not LineError.NONE:
+            self._skip_heading_or_raise(error, start, column)
         elif is_first and rows:
             if cause := causes.header_or_case(self._line(start)):
                 raise InputError(cause, self.path, int(lines[0]))
             self._alignment = Alignment.of(bytes(self._buffer[start : self._position]), self._layout)
         return rows
 
-    def _skip_heading_or_raise(self, fault: Fault, start: int, column: int) -> None:
+    def _skip_heading_or_raise(self, error: LineError, start: int, column: int) -> None:
         line = self._line(start)
         may_be_heading = not self.count and len(self.headings) < MAX_HEADINGS and len(line) <= MAX_LINE_BYTES
         if may_be_heading and causes.is_heading(line, self._layout):
@@ -105,8 +105,8 @@ class HexReader:
             self.headings.append(int(self._memory[scanning.LINES]) + 1)
             self._position = start + len(line)
             return
-        cause = causes.cause(fault, line, self._position - start, column, self._layout)
-        if fault is Fault.FIELD_COUNT and self._position == self._file_end:
+        cause = causes.cause(error, line, self._position - start, column, self._layout)
+        if error is LineError.FIELD_COUNT and self._position == self._file_end:
             cause += "; the file seems cut off"
         raise self._error(cause)
 
@@ -145,7 +145,9 @@ class HexReader:
         # A CR in the last byte may be half of a CRLF.
         self._whole_lines = max(last_newline, buffer.rfind(b"\r", last_newline + 1, BUFFER_BYTES - 1)) + 1
         if not self._whole_lines:
-            raise self._error(causes.cause(Fault.LONG_LINE, bytes(buffer[:BUFFER_BYTES]), 0, 0, self._layout))
+            raise self._error(
+                causes.cause(LineError.LONG_LINE, bytes(buffer[:BUFFER_BYTES]), 0, 0, self._layout)
+            )
         return True
 
     def _line(self, start: int) -> bytes:
@@ -160,7 +162,7 @@ class HexReader:
 class BinaryReader:
     """Results as they lie in memory: dense and little-endian, 4-bit values two to a byte."""
 
-    def __init__(self, stream: BufferedIOBase, path: Path, layout: Layout) -> None:
+    def __init__(self, stream: BufferedIOBase, path: Path, layout: LineLayout) -> None:
         self.path = path
         self.count = 0
         self._stream = stream
@@ -173,7 +175,7 @@ class BinaryReader:
     def size(self, cases: int) -> int:
         return (cases + 1) // 2 if self._is_packed else cases * self._case.itemsize
 
-    def read(self, cases: int) -> Cases:
+    def read(self, cases: int) -> CasesRead:
         """`lines` holds the byte offset of each case."""
         content = self._stream.read(self.size(cases))
         stored = np.frombuffer(content, self._case, len(content) // self._case.itemsize)
@@ -186,4 +188,4 @@ class BinaryReader:
             cause = f"byte {offsets[wrong[0]]} is {arrays[0][wrong[0]]:02X}, but a comparison gives 00 or 01"
             raise InputError(cause, self.path)
         self.count += len(numbers)
-        return Cases(arrays, offsets)
+        return CasesRead(arrays, offsets)

@@ -16,7 +16,7 @@ LOOKAHEAD = 2
 Text = NDArray[np.uint8]
 
 
-class Fault(IntEnum):
+class LineError(IntEnum):
     NONE = 0
     NOT_HEX = auto()
     TOO_WIDE = auto()
@@ -54,12 +54,12 @@ def scan(
     words: Words,
     lines: NDArray[np.int64],
     memory: NDArray[np.int64],
-) -> tuple[Fault, int, int, int, int]:
+) -> tuple[LineError, int, int, int, int]:
     """Reads whole lines from `position` until `stop` or until `words` is full.
 
     `file_end` is where a line end was added to a file that lacked its last one, or else -1.
-    Returns the fault, the cases read, where the last line looked at starts, the position reached (for a
-    fault, that of the field) and the column.
+    Returns the error, the cases read, where the last line looked at starts, the position reached (for a
+    error, that of the field) and the column.
     """
     columns = len(column_bits)
     row = 0
@@ -81,13 +81,13 @@ def scan(
                 if digits > 16 or _byte(text, position) == _UNDERSCORE:
                     low, high, overflows, digits, position = _long_number(text, digits_start)
                 if _kind(text, position) == _OTHER and not _ends_number(text, position):
-                    return Fault.NOT_HEX, row, start, first, column
+                    return LineError.NOT_HEX, row, start, first, column
                 like_flags = digits <= _FLAG_DIGITS and bool(low <= _ALL_FLAGS)
                 if column < columns:
                     bits = column_bits[np.uint64(column)]
                     full = (bits + 3) >> 2
                     if overflows or (bits <= 64 and (high or low >> np.uint64(bits - 1) > 1)):
-                        return Fault.TOO_WIDE, row, start, first, column
+                        return LineError.TOO_WIDE, row, start, first, column
                     words[np.uint64(row), np.uint64(word)] = low
                     word += 1
                     if bits > 64:
@@ -101,10 +101,10 @@ def scan(
                 elif column == columns and like_flags:
                     full = _FLAG_DIGITS
                 else:
-                    return Fault.FIELD_COUNT, row, start, first, column
+                    return LineError.FIELD_COUNT, row, start, first, column
                 if digits < full:
                     if position == file_end and not (short or memory[SHORT_NUMBER]):
-                        return Fault.CUT_OFF, row, start, first, column
+                        return LineError.CUT_OFF, row, start, first, column
                     short = True
                 has_empty_field |= commas > (column > 0)
                 commas = 0
@@ -124,17 +124,17 @@ def scan(
             elif column == 0 and _byte(text, position) == _AT and _kind(text, position + 1) < 16:
                 low, high, overflows, _, after = _long_number(text, position + 1)
                 if overflows or high or low != np.uint64(memory[CASES] * columns):
-                    return Fault.WRONG_ADDRESS, row, start, position, column
+                    return LineError.WRONG_ADDRESS, row, start, position, column
                 position = after
             else:
-                return Fault.NOT_HEX, row, start, position, column
+                return LineError.NOT_HEX, row, start, position, column
         if position - start > MAX_LINE_BYTES:
-            return Fault.LONG_LINE, row, start, start, column
+            return LineError.LONG_LINE, row, start, start, column
         if 0 < column < columns:
-            return Fault.FIELD_COUNT, row, start, position, column
+            return LineError.FIELD_COUNT, row, start, position, column
         result_like_flags = like_flags and column == columns
         if result_like_flags and has_empty_field:
-            return Fault.EMPTY_FIELD, row, start, position, column
+            return LineError.EMPTY_FIELD, row, start, position, column
         is_crlf = _byte(text, position) == _CR and position + 1 < stop and _byte(text, position + 1) == _LF
         position += 1 + is_crlf
         memory[LINES] += 1
@@ -149,7 +149,7 @@ def scan(
             _note(memory, PREFIX_LIKE_X, prefix_like_x)
             _note(memory, PADDED_TO_HALF_WIDTH, padded_to_half)
             _note(memory, OVER_HALF_WIDTH, over_half)
-    return Fault.NONE, row, start, position, 0
+    return LineError.NONE, row, start, position, 0
 
 
 @inline

@@ -8,13 +8,13 @@ from numpy.typing import NDArray
 
 from regulp.formats import Bits
 from regulp.formats.jit import kernel
-from regulp.harness.vectors.layout import Layout, Words
+from regulp.harness.vectors.layout import LineLayout, Words
 
 _DIGITS = np.frombuffer(b"0123456789ABCDEF", np.uint8)
 _SPACE, _NEWLINE = b" \n"
 
 
-def write_cases(stream: BinaryIO, layout: Layout, arrays: Sequence[Bits]) -> None:
+def write_cases(stream: BinaryIO, layout: LineLayout, arrays: Sequence[Bits]) -> None:
     text = np.empty((len(arrays[0]), layout.line_bytes), np.uint8)
     _spell(layout.to_words(arrays), layout.column_bits, text)
     stream.write(text.data)

@@ -19,18 +19,18 @@ from regulp.targets.ascend.building import Builder
 from regulp.targets.ascend.kernels import Kernel, copy_kernel, digest, generator_digest, kernel_for
 from regulp.targets.ascend.routes import CTRL_BITS, routes
 from regulp.targets.ascend.toolkit import Compiler, cann_version, toolkit_home
-from regulp.targets.diagnosis import attempt
+from regulp.targets.doctor import attempt
 from regulp.targets.options import parse_seconds, parse_words
-from regulp.targets.processes import Job
+from regulp.targets.processes import ProcessGroup
 from regulp.targets.protocol import Check, SetupError, Target, TargetError, UnsupportedError
 from regulp.targets.runner import Bytes, Exchange, Runner
 
 _COPIED_PER_CORE = 2
 
 
-def service_command(job: Job, *arguments: str) -> list[str]:
+def service_command(group: ProcessGroup, *arguments: str) -> list[str]:
     # -P: a folder named like a module, where regulp happens to be run, must not be imported.
-    return [sys.executable, "-P", "-m", "regulp.targets.ascend.service", str(job.folder), *arguments]
+    return [sys.executable, "-P", "-m", "regulp.targets.ascend.service", str(group.folder), *arguments]
 
 
 class KernelTarget(Target):
@@ -48,7 +48,7 @@ class KernelTarget(Target):
         self._tile_cores: Bits = np.zeros(0, np.uint32)
 
     @abstractmethod
-    def _launch(self, job: Job) -> None: ...
+    def _launch(self, group: ProcessGroup) -> None: ...
 
     @abstractmethod
     def _device_name(self) -> str: ...

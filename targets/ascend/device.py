@@ -7,8 +7,8 @@ from functools import cached_property
 from regulp.spec import Claim, InputError
 from regulp.targets.ascend.base import KernelTarget, service_command
 from regulp.targets.ascend.toolkit import toolkit_home
-from regulp.targets.diagnosis import attempt
-from regulp.targets.processes import Job
+from regulp.targets.doctor import attempt
+from regulp.targets.processes import ProcessGroup
 from regulp.targets.protocol import Check
 from regulp.targets.runner import Runner
 
@@ -53,7 +53,9 @@ class AscendDevice(KernelTarget):
         # Without the toolkit's libraries torch_npu fails too, but less clearly.
         toolkit_home()
         census = Runner(
-            lambda job: job.start(service_command(job, "count")), self._start_timeout, self._start_timeout
+            lambda group: group.start(service_command(group, "count")),
+            self._start_timeout,
+            self._start_timeout,
         )
         try:
             census.start()
@@ -61,8 +63,8 @@ class AscendDevice(KernelTarget):
             census.close()
         return list(range(int(census.description or 0)))
 
-    def _launch(self, job: Job) -> None:
-        job.start(service_command(job, "torch", str(self._device)))
+    def _launch(self, group: ProcessGroup) -> None:
+        group.start(service_command(group, "torch", str(self._device)))
 
     def _device_name(self) -> str:
         return f"npu:{self._device}"

@@ -11,9 +11,9 @@ from filelock import FileLock, Timeout
 from regulp.spec import Claim, InputError
 from regulp.targets.ascend.base import KernelTarget, service_command
 from regulp.targets.ascend.toolkit import find_tool
-from regulp.targets.diagnosis import attempt
+from regulp.targets.doctor import attempt
 from regulp.targets.options import parse_words
-from regulp.targets.processes import Job
+from regulp.targets.processes import ProcessGroup
 from regulp.targets.protocol import Check, SetupError
 
 # Not under TMPDIR, which differs between users and between CI jobs on one machine.
@@ -83,10 +83,10 @@ class Simulator(KernelTarget):
             raise SetupError(f"{self._command[0]}, of --option command, is not an executable file or on PATH")
         return self._command
 
-    def _launch(self, job: Job) -> None:
+    def _launch(self, group: ProcessGroup) -> None:
         # Older wrappers take only the path of a program, without arguments.
-        app, out = job.folder / "regulp-runner", job.folder / "simulation"
-        app.write_text(f"#!/bin/sh\nexec {shlex.join(service_command(job, 'acl'))}\n", encoding="utf-8")
+        app, out = group.folder / "regulp-runner", group.folder / "simulation"
+        app.write_text(f"#!/bin/sh\nexec {shlex.join(service_command(group, 'acl'))}\n", encoding="utf-8")
         app.chmod(0o700)
         out.mkdir()
         command = [
@@ -94,7 +94,7 @@ class Simulator(KernelTarget):
             for word in self._wrapper()
         ]
         # The vendor's model writes dumps where it runs; a user's command may hold relative paths.
-        job.start(command, _NO_PAUSES, cwd=None if self._command else out)
+        group.start(command, _NO_PAUSES, cwd=None if self._command else out)
 
     def _device_name(self) -> str:
         return "simulator"

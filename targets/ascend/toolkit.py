@@ -11,7 +11,7 @@ from pathlib import Path
 from threading import Event
 from typing import Self
 
-from regulp.targets.processes import Job, describe_exit
+from regulp.targets.processes import ProcessGroup, describe_exit
 from regulp.targets.protocol import SetupError, TargetError
 
 FLAGS = ("-shared", "-fPIC", "-std=c++17", "-O3", "--npu-arch=dav-3510")
@@ -82,15 +82,15 @@ class Compiler:
 
 def _run(command: Sequence[str], seconds: float, cancelled: Event) -> str:
     deadline = time.monotonic() + seconds
-    with Job() as job:
+    with ProcessGroup() as group:
         try:
-            job.start(command)
+            group.start(command)
         except OSError as error:
             raise TargetError(f"bisheng could not be started: {error}") from None
-        while (status := job.wait(0.2)) is None:
+        while (status := group.wait(0.2)) is None:
             if cancelled.is_set() or time.monotonic() > deadline:
-                raise TargetError(f"bisheng did not finish in {seconds:g} s{job.logs()}")
-        printed = job.output.read_text(errors="replace").strip()
+                raise TargetError(f"bisheng did not finish in {seconds:g} s{group.logs()}")
+        printed = group.output.read_text(errors="replace").strip()
     if status == 0:
         return printed
     # Warnings and include chains can fill pages before the first error.

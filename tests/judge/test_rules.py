@@ -10,7 +10,7 @@ from oracle_checks import assert_judge_equals_plain_rules, hexed
 from plain_judge import ANY_NAN, NEGATIVE_NAN, POSITIVE_NAN, accepted
 
 from regulp.formats import FLOAT, HALF
-from regulp.harness.grading import grade
+from regulp.judge.grading import grade
 from regulp.oracles import fast
 from regulp.oracles.answers import Answer, FieldAnswer
 
@@ -96,7 +96,7 @@ def passing_halves(one, reading, case):
         for name, value in vars(field).items()
     }
     repeated["reach"] = field.reach and tuple(repeated["reach"])
-    return grade(one, reading, Answer([FieldAnswer(**repeated)]), [EVERY_HALF]).faults == 0
+    return grade(one, reading, Answer([FieldAnswer(**repeated)]), [EVERY_HALF]).violations == 0
 
 
 @pytest.mark.parametrize(

@@ -6,13 +6,14 @@ import numpy as np
 import pytest
 from judging_tools import CLAIMS, claim, label
 
-from regulp.harness import judgement as judging
-from regulp.harness.deviations import Deviations
-from regulp.harness.judgement import Judgement
-from regulp.harness.screening import Screen
+from regulp.judge import judgement as judging
+from regulp.judge.deviations import Deviations
+from regulp.judge.judgement import Judgement
+from regulp.judge.screening import Screen
 from regulp.oracles import fast
 from regulp.oracles.kernels import TILE
-from regulp.stimuli.plan import Batch, Profile
+from regulp.spec.batches import Batch
+from regulp.stimuli.profiles import Profile
 from regulp.stimuli.sampling import planned_cases
 from regulp.stimuli.sweeps import sweep
 from regulp.targets.emulator import Emulator
@@ -40,18 +41,18 @@ def evidence(one, calls, *, shortcuts):
     judgement, plain_cases = Judgement(one, Deviations([], {}), 1, observe=False), []
     add_block = judgement._add_block
 
-    def counted(scorers, call, block, *rest):
-        plain_cases.append(len(block.results[0]) * len(scorers) / len(one.readings))
-        add_block(scorers, call, block, *rest)
+    def counted(talliers, call, block, *rest):
+        plain_cases.append(len(block.results[0]) * len(talliers) / len(one.readings))
+        add_block(talliers, call, block, *rest)
 
     judgement._add_block = counted
     if not shortcuts:
         judgement._screen = None
-    for sample in judgement._samples.values():
+    for sample in judgement.samples.values():
         sample._room = 0
     for batch, results in calls:
         judgement.add(batch if shortcuts else replace(batch, consecutive=False), results)
-    return judgement.evidence(0, diagnose=False), sum(plain_cases)
+    return judgement.evidence(0), sum(plain_cases)
 
 
 def assert_same(one, calls, *, examples):

@@ -9,7 +9,7 @@ from judging_tools import CLAIMS, case_at, claim, label, passes, smoke, verdict_
 from plain_judge import accepted
 
 from regulp.formats import FloatFormat
-from regulp.reports.record import Verdict
+from regulp.results.record import Verdict
 from regulp.targets import Target
 from regulp.targets.emulator import Emulator
 

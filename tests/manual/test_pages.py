@@ -10,8 +10,8 @@ import pytest
 from commands import ROOT, environment
 from judging_tools import SPEC, passes
 
-from regulp.harness.deviations import Deviation
-from regulp.reports.record import Kind, Verdict
+from regulp.harness.run.deviations_file import Deviation
+from regulp.results.record import Kind, Verdict
 from regulp.spec import Choice
 from regulp.spec.schema import Entry
 from regulp.targets import Target

@@ -6,7 +6,7 @@ from judging_tools import CLAIMS, arrays, claim, coded, computations, label, pas
 from oracle_checks import assert_oracles_equal_mpfr
 
 from regulp.formats import FLOAT, FloatFormat
-from regulp.harness.grading import ideal_code
+from regulp.judge.grading import ideal_code
 from regulp.oracles import fast, scalar
 
 EVERY_HALF = np.arange(1 << 16, dtype=np.uint16)

@@ -9,7 +9,7 @@ import pytest
 from judging_tools import CLAIMS, claim, label, smoke
 
 from regulp.formats import BFLOAT16, FLOAT, HALF, FloatFormat, IntFormat
-from regulp.harness.grading import failing
+from regulp.judge.grading import failing
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 

@@ -17,10 +17,10 @@ from oracle_checks import assert_oracles_equal_mpfr
 
 from regulp import stimuli
 from regulp.formats import FLOAT
-from regulp.harness.audit import OracleDisagreementError, audit
-from regulp.harness.grading import grade
+from regulp.judge.audit import OracleDisagreementError, audit
+from regulp.judge.grading import grade
 from regulp.oracles import fast, kernels, scalar
-from regulp.stimuli.plan import Batch
+from regulp.spec.batches import Batch
 from regulp.targets.emulator import Emulator
 
 LN2 = float(np.log(2))
@@ -197,7 +197,7 @@ def test_a_processor_left_in_flush_mode_changes_nothing():
             answer = fast.answer(one, operands, reading)
             audit(one, operands, reading, answer, range(0, len(operands[0]), 401))
             grades = grade(one, reading, answer, results)
-            return answer.fields[0].want.copy(), grades.steps.copy(), grades.faults.copy()
+            return answer.fields[0].want.copy(), grades.steps.copy(), grades.violations.copy()
 
         with processor_flushing():
             flushed = outcome()

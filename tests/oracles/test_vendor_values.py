@@ -6,7 +6,7 @@ import math
 from judging_tools import CLAIMS, arrays, passes, reference_file, split
 
 from regulp.formats import FloatFormat
-from regulp.harness.grading import ideal_code
+from regulp.judge.grading import ideal_code
 from regulp.oracles import fast, scalar
 
 MARKS = ("erratum:", "abbreviated decimal:", "saturating cell is blank")

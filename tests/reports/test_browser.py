@@ -11,7 +11,7 @@ import pytest
 from report_samples import SPEC, every_verdict, record, result
 
 from regulp.reports.page import render_html
-from regulp.reports.record import Verdict
+from regulp.results.record import Verdict
 
 BROWSER = next(filter(None, map(shutil.which, ("chromium", "google-chrome", "chromium-browser"))), None)
 pytestmark = pytest.mark.skipif(BROWSER is None and "CI" not in os.environ, reason="needs Chromium")

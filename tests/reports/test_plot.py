@@ -6,9 +6,9 @@ import pytest
 from report_samples import result
 
 from regulp.formats import FORMATS
-from regulp.reports.bins import bins_by_value, describe_ranges
 from regulp.reports.plot import HEIGHT, axis_labels, error_limit, error_plot
-from regulp.reports.record import Verdict
+from regulp.results.bins import bins_by_value, describe_ranges
+from regulp.results.record import Verdict
 
 
 @pytest.mark.parametrize("name", FORMATS)

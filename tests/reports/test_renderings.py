@@ -12,11 +12,12 @@ from regulp.reports.csvfile import render_csv
 from regulp.reports.junit import render_junit
 from regulp.reports.markdown import render_markdown
 from regulp.reports.page import render_html
-from regulp.reports.record import Case, DeviationEntry, Diagnosis, Kind, Shown, TargetInfo, Verdict
-from regulp.reports.store import load_record, write_reports
 from regulp.reports.summary import headline
 from regulp.reports.terminal import print_summary
 from regulp.reports.wording import describe_case
+from regulp.reports.writing import write_reports
+from regulp.results.record import Case, DeviationEntry, Diagnosis, Kind, Shown, TargetInfo, Verdict
+from regulp.results.store import load_record
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from regulp.spec import Operation, load_spec
 from regulp.stimuli import hardest
-from regulp.stimuli.plan import DEFAULT_SEED, Profile
+from regulp.stimuli.profiles import DEFAULT_SEED, Profile
 from regulp.stimuli.sampling import planned_cases
 
 PAGE = (Path(__file__).parents[2] / "docs/inputs.md").read_text(encoding="utf-8")

@@ -10,7 +10,7 @@ from regulp.oracles import fast
 from regulp.oracles.policy import oracle_choices
 from regulp.spec import Choice, Operation, load_spec
 from regulp.stimuli.hardest import hardest_floats
-from regulp.stimuli.plan import DEFAULT_SEED, Profile
+from regulp.stimuli.profiles import DEFAULT_SEED, Profile
 from regulp.stimuli.sampling import planned_cases
 
 SPEC = load_spec()

@@ -15,7 +15,8 @@ from regulp.spec import Operation, Role, load_spec
 from regulp.spec.expansion import EntryError, expand
 from regulp.spec.schema import Entry
 from regulp.spec.terms import INTERFACES
-from regulp.stimuli.plan import DEFAULT_SEED, SMOKE_CASES, SMOKE_REGISTERS, Plan, Profile
+from regulp.stimuli.plan import Plan
+from regulp.stimuli.profiles import DEFAULT_SEED, SMOKE_CASES, SMOKE_REGISTERS, Profile
 from regulp.stimuli.sampling import budget_cases, planned_cases
 from regulp.stimuli.shapes import Signature
 

@@ -1,0 +1,1 @@
+"""Plans a run, executes its parts on a target, and keeps its checkpoint and record."""

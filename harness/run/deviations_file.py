@@ -1,0 +1,102 @@
+"""Reads the user's file of known deviations."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import Field as Constraints
+from pydantic import StringConstraints
+
+from regulp.judge.deviations import Deviations, DeviationScope, Model
+from regulp.results.record import DeviationEntry, Kind
+from regulp.spec import Claim, InputError, Spec
+from regulp.spec.batches import InputRange
+from regulp.spec.yamlfile import OneOrMore, Section, YamlFile
+
+FORMAT_VERSION = 1
+
+MAX_ENTRIES = 5000
+
+
+class Deviation(Section):
+    """A failure is known when it meets every condition that its entry gives. An entry needs at least one."""
+
+    claims: OneOrMore[str] = Constraints(min_length=1, max_length=1000)
+    """Ids, whole leading parts of ids, or globs."""
+    reason: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=2000)]
+    kinds: OneOrMore[Kind] = Constraints(default=[])
+    max_steps: int | None = Constraints(default=None, ge=0, lt=2**31 - 2)
+    """A NaN in place of a number, or the reverse, is beyond any number of steps."""
+    model: str | None = None
+    """The fault model whose result the target's must equal."""
+    inputs: dict[str, str] = Constraints(default={})
+    """For an operand's name, LOW:HIGH or one value: the bit patterns in hex that its elements lie within."""
+    magnitudes: dict[str, str] = Constraints(default={})
+    """The same, with the sign bit of a floating operand cleared."""
+
+
+class DeviationsFile(Section):
+    """Failures that are accepted, each with its reason and scope."""
+
+    format_version: int = Constraints(ge=1, le=FORMAT_VERSION)
+    deviations: list[Deviation] = Constraints(default=[], max_length=MAX_ENTRIES)
+
+
+def load_deviations(path: Path | None, spec: Spec) -> Deviations:
+    deviations = Deviations([], {})
+    if path is None:
+        return deviations
+    file = YamlFile(path)
+    for index, entry in enumerate(file.parse(DeviationsFile, FORMAT_VERSION).deviations):
+        key = "claims"
+        try:
+            claims = spec.select(entry.claims)
+            if not (scope := _scope(entry)):
+                raise InputError("give a scope: kinds, max_steps, model, inputs or magnitudes")
+            key = "model"
+            model = _model(entry.model)
+            key = "inputs" if entry.inputs else "magnitudes"
+            for claim in claims:
+                excuse = DeviationScope(
+                    index, tuple(entry.kinds), entry.max_steps, model, _regions(entry, claim)
+                )
+                deviations.by_claim.setdefault(claim.id, []).append(excuse)
+        except InputError as error:
+            raise file.error(str(error), "deviations", index, key) from None
+        names = [claim.id for claim in claims]
+        deviations.entries.append(DeviationEntry(reason=entry.reason, scope=scope, claims=names))
+    return deviations
+
+
+def _model(typed: str | None) -> Model | None:
+    if typed is None:
+        return None
+    # Both load Numba.
+    from regulp.harness.run.diagnosis import ModelReplay
+    from regulp.targets.faults import model_named
+
+    return ModelReplay(model_named(typed).name)
+
+
+def _regions(entry: Deviation, claim: Claim) -> tuple[tuple[int, InputRange, bool], ...]:
+    names = [field.name for field in claim.operands]
+    regions = []
+    for ranges, unsigned in ((entry.inputs, False), (entry.magnitudes, True)):
+        for name, text in ranges.items():
+            if name not in names:
+                raise InputError(f"{claim.id} has no operand {name[:80]!r}, only {', '.join(names)}")
+            region, element = InputRange.parse(text), claim.operands[names.index(name)].format
+            if region.last >> element.bits:
+                raise InputError(f"{region} is too wide for the {element.name} {name} of {claim.id}")
+            regions.append((names.index(name), region, unsigned))
+    return tuple(regions)
+
+
+def _scope(entry: Deviation) -> str:
+    conditions: list[Any] = [
+        entry.kinds and " or ".join(kind.replace("_", " ") for kind in entry.kinds),
+        entry.max_steps is not None and f"at most {entry.max_steps} steps",
+        entry.model and f"equal to the model {entry.model}",
+        *(f"{name} in {text}" for name, text in entry.inputs.items()),
+        *(f"|{name}| in {text}" for name, text in entry.magnitudes.items()),
+    ]
+    return ", ".join(filter(None, conditions))

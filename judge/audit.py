@@ -1,0 +1,69 @@
+"""Re-decides cases with mpmath, so that a fault in the fast path stops the run instead of judging it."""
+
+import math
+from collections.abc import Iterable, Sequence
+
+from regulp.formats import Bits
+from regulp.judge.cases import RawCase, in_every_lane
+from regulp.oracles import exact, fast, scalar
+from regulp.oracles.answers import Answer, FieldAnswer, case_codes
+from regulp.oracles.kernels import APPROXIMATION_ERROR
+from regulp.spec import Claim, Operation, Reading
+
+
+class OracleDisagreementError(Exception):
+    """regulp itself is at fault, or the processor's rounding mode was changed: no verdict can be trusted."""
+
+
+def audit(
+    claim: Claim, operands: Sequence[Bits], reading: Reading, answer: Answer, cases: Iterable[int]
+) -> None:
+    places = [
+        (field, result.width, offset)
+        for field, result in zip(answer.fields, claim.results, strict=True)
+        for offset in range(result.width)
+    ]
+    for case in cases:
+        codes = case_codes(operands, case)
+        elements = scalar.answer(claim, codes, reading)
+        agreed = (elements is None) == (answer.left_out is not None and answer.left_out[case]) and all(
+            _agrees(claim, element, field, case * width + offset)
+            for element, (field, width, offset) in zip(elements or [], places, strict=False)
+        )
+        if not agreed:
+            typed = " ".join(f"{code:X}" for operand in codes for code in operand)
+            wanted = [field.want[case * width + offset].item() for field, width, offset in places]
+            raise OracleDisagreementError(
+                f"the oracles disagree on {claim.id} {typed}: the fast path gives {wanted}, and mpmath "
+                f"{[element.want for element in elements or []]}. No verdict of this run can be trusted"
+            )
+
+
+def audit_failure(claim: Claim, reading: Reading, failure: RawCase) -> None:
+    """Of the answer that the case was judged by."""
+    operands = [codes[:1] for codes in in_every_lane(claim, [failure.operands])]
+    answer = fast.answer(claim, operands, reading)
+    for field, want in zip(answer.fields, failure.want, strict=True):
+        field.want[:] = want
+    audit(claim, operands, reading, answer, [0])
+
+
+def _agrees(claim: Claim, element: scalar.Element, field: FieldAnswer, index: int) -> bool:
+    alternatives = field.want if field.alternative is None else field.alternative
+    alternative = element.want if element.alternative is None else element.alternative
+    if not (_same(claim, element.want, field.want[index]) and _same(claim, alternative, alternatives[index])):
+        return False
+    if field.exact is None or exact.is_special(element.exact):
+        return True
+    if not math.isclose(field.exact[index], float(element.exact), rel_tol=APPROXIMATION_ERROR):
+        return False
+    if field.reach is None or (field.strict is not None and field.strict[index]):
+        return True
+    return scalar.within_real_bound(claim, element.exact) == (field.reach[0][index], field.reach[1][index])
+
+
+def _same(claim: Claim, one: float, other: float) -> bool:
+    if math.isnan(one) and math.isnan(other) and claim.operation is not Operation.NEG:
+        return True
+    same_size = one == other or (math.isnan(one) and math.isnan(other))
+    return same_size and math.copysign(1, one) == math.copysign(1, other)

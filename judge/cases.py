@@ -1,0 +1,87 @@
+"""One case, as reports show it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from regulp.formats import Bits
+from regulp.judge.grading import Grades, ideal_code
+from regulp.judge.rules import ERROR_UNITS, NO_DISTANCE
+from regulp.oracles.answers import Answer
+from regulp.results.record import Case, Kind, Shown, Suite
+from regulp.spec import Claim, Field, Reading, Role
+
+ROUTE_REGISTERS = 16
+"""Enough for one input to take every route that a device has to an instruction."""
+
+Codes = list[list[int]]
+"""One case's operands or results: the bit patterns of each."""
+
+
+@dataclass(frozen=True)
+class RawCase:
+    """Cheap to take in the middle of a sweep; most are displaced by worse ones and never shown."""
+
+    operands: Codes
+    got: Codes
+    want: list[list[float]]
+    steps: int
+    error: float
+    position: int
+    lane: int | None
+    place: dict[str, str]
+
+    def shown(self, claim: Claim, reading: Reading, kind: Kind | None, suite: Suite) -> Case:
+        want = [
+            [ideal_code(claim, reading, field.format, value) for value in values]
+            for field, values in zip(claim.results, self.want, strict=True)
+        ]
+        operands = show(claim.operands, self.operands)
+        measured = self.steps != NO_DISTANCE
+        return Case(
+            operands=operands,
+            got=show(claim.results, self.got),
+            want=show(claim.results, want),
+            kind=kind,
+            suite=suite,
+            steps=self.steps if measured else None,
+            error=self.error if measured else None,
+            lane=self.lane,
+            place=self.place,
+            position=self.position,
+            reproducer=" ".join(
+                ["regulp explain", claim.id, *(bits for shown in operands for bits in shown.bits)]
+            ),
+        )
+
+
+def outcome_at(
+    claim: Claim, answer: Answer, grades: Grades, index: int
+) -> tuple[list[list[float]], int, float]:
+    """`want`, `steps` and `error` of a `RawCase`."""
+    want = [
+        right.want[index * field.width : (index + 1) * field.width].tolist()
+        for field, right in zip(claim.results, answer.fields, strict=True)
+    ]
+    return want, int(grades.steps[index]), float(grades.errors[index]) / ERROR_UNITS
+
+
+def in_every_lane(claim: Claim, cases: Sequence[Codes], registers_each: int = 1) -> tuple[Bits, ...]:
+    copies = claim.cases_per_register * registers_each
+    return tuple(
+        np.array(codes, field.format.storage).repeat(copies, axis=0).reshape(field.shape(len(cases) * copies))
+        for field, codes in zip(claim.operands, zip(*cases, strict=True), strict=True)
+    )
+
+
+def show(fields: Sequence[Field], codes: Codes) -> list[Shown]:
+    return [_show(field, elements) for field, elements in zip(fields, codes, strict=True)]
+
+
+def _show(field: Field, codes: list[int]) -> Shown:
+    if field.role is Role.MASK:
+        packed = sum(bit << lane for lane, bit in enumerate(codes))
+        return Shown(name=field.name, bits=[f"{packed:X}"], values=[f"{sum(codes)} of {len(codes)} active"])
+    element = field.format
+    return Shown(name=field.name, bits=list(map(element.hex, codes)), values=list(map(element.show, codes)))

@@ -1,0 +1,72 @@
+"""Decides which failures a known deviation covers."""
+
+import hashlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from regulp.formats import Bits, FloatFormat
+from regulp.results.record import DeviationEntry, Kind
+from regulp.spec import Claim, Field
+from regulp.spec.batches import InputRange
+
+Flags = NDArray[np.bool_]
+Model = Callable[[Claim, Sequence[Bits]], Sequence[Bits]]
+"""Computes the results that a known defect gives."""
+
+
+@dataclass(frozen=True)
+class DeviationScope:
+    """One entry, as it applies to one claim."""
+
+    entry: int
+    kinds: tuple[Kind, ...]
+    max_steps: int | None
+    model: Model | None
+    regions: tuple[tuple[int, InputRange, bool], ...]
+    """An operand's position, its range, and whether that is of magnitudes."""
+
+    def covers(
+        self,
+        claim: Claim,
+        operands: Sequence[Bits],
+        kinds: Bits,
+        steps: Bits,
+        equals: Callable[[Model], Flags],
+    ) -> Flags:
+        """Which of these failures lie inside. `kinds` are positions in `Kind`; `equals` replays a model."""
+        inside = np.ones(len(steps), np.bool_)
+        if self.kinds:
+            inside &= np.array([kind in self.kinds for kind in Kind])[kinds]
+        if self.max_steps is not None:
+            inside &= steps <= self.max_steps
+        for index, region, unsigned in self.regions:
+            codes = operands[index]
+            lowest, highest = magnitudes(claim.operands[index], codes) if unsigned else _ends(codes)
+            inside &= (lowest >= region.first) & (highest <= region.last)
+        if self.model and inside.any():
+            inside &= equals(self.model)
+        return inside
+
+
+@dataclass(frozen=True)
+class Deviations:
+    entries: list[DeviationEntry]
+    by_claim: dict[str, list[DeviationScope]]
+
+    @property
+    def digest(self) -> str:
+        return hashlib.sha256(repr(self.by_claim).encode()).hexdigest()[:16]
+
+
+def magnitudes(field: Field, codes: Bits) -> tuple[Bits, Bits]:
+    """Each case's least and greatest bit pattern, without the sign bit of a floating format."""
+    sign_bit = field.format.sign_bit if isinstance(field.format, FloatFormat) else 0
+    wide = np.uint64 if codes.itemsize == 8 else np.uint32
+    return _ends(np.bitwise_and(codes, ~wide(sign_bit), dtype=wide))
+
+
+def _ends(codes: Bits) -> tuple[Bits, Bits]:
+    return (codes, codes) if codes.ndim == 1 else (codes.min(axis=1), codes.max(axis=1))

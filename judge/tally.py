@@ -1,0 +1,199 @@
+"""Keeps the tally of one reading in arrays of a fixed size, however many cases fail."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from regulp.formats import Bits
+from regulp.judge import counting, rules
+from regulp.judge.cases import RawCase, outcome_at
+from regulp.judge.classes import SUITE_OF_CLASS, classify, kind_of
+from regulp.judge.counting import Bytes, Counts
+from regulp.judge.deviations import magnitudes
+from regulp.judge.grading import Grades
+from regulp.judge.rules import Errors
+from regulp.oracles.answers import Answer, case_codes
+from regulp.results.combining import FAILURES_PER_GROUP, largest_errors, worst_failures
+from regulp.results.record import BIN_BITS, STEP_BUCKETS, Case, Extent, Kind, Suite, Tally
+from regulp.spec import Claim, Reading
+
+# A failure's group is (excused, violation, class) in one byte.
+_CLASSES = len(SUITE_OF_CLASS)
+_UNEXCUSED_GROUPS = rules.VIOLATIONS * _CLASSES
+_KINDS = [kind_of(*divmod(group, _CLASSES)) for group in range(_UNEXCUSED_GROUPS)]
+_KIND_NUMBERS = np.array([list(Kind).index(kind) for kind in _KINDS], np.uint8)
+
+
+@dataclass
+class Block:
+    """Cases that are judged together."""
+
+    operands: Sequence[Bits]
+    results: Sequence[Bits]
+    bins: Bytes | int
+    serial: int
+    """How many cases were judged before these."""
+    whereabouts: Callable[[int], tuple[int, int | None, dict[str, str]]]
+    """A case's position, lane and place."""
+
+    @cached_property
+    def bin_of_each(self) -> Bytes:
+        return np.full(len(self.results[0]), self.bins, np.uint8) if isinstance(self.bins, int) else self.bins
+
+
+class Tallier:
+    def __init__(self, claim: Claim, reading: Reading) -> None:
+        self.claim, self.reading = claim, reading
+        groups, bins = 2 * _UNEXCUSED_GROUPS, 1 << BIN_BITS
+        self.counts = Counts(
+            histogram=np.zeros(len(STEP_BUCKETS), np.int64),
+            by_group=np.zeros(groups, np.int64),
+            failed_by_bin=np.zeros(bins, np.int64),
+            error_by_bin=np.full(bins, -1, np.float32),
+            leading_scores=np.full((groups, FAILURES_PER_GROUP), -1.0),
+            leading_serials=np.full((groups, FAILURES_PER_GROUP), -1),
+            max_steps=np.zeros(1, np.int64),
+        )
+        self.counts.leading_scores[0] = 0
+        self.by_deviation: Counter[int] = Counter()
+        self._extents = np.zeros((len(claim.operands), groups, 2), np.uint64)
+        self._extents[..., 0] = np.iinfo(np.uint64).max
+        self._leaders: dict[int, tuple[RawCase, int]] = {}
+
+    @property
+    def unexcused(self) -> int:
+        return int(self.counts.by_group[:_UNEXCUSED_GROUPS].sum())
+
+    @property
+    def failed(self) -> int:
+        return int(self.counts.by_group.sum())
+
+    def worst_operands(self) -> list[list[list[int]]]:
+        return [self._leaders[serial][0].operands for serial in self.counts.leading_serials[0] if serial >= 0]
+
+    def errors_seen(self) -> Errors:
+        """For each bin, the error that a case must exceed to change a maximum. Negative for an empty bin."""
+        errors: Errors = np.minimum(self.counts.error_by_bin, np.float32(self.counts.leading_scores[0, -1]))
+        return errors
+
+    def add_unremarkable(self, cases: int, one_step_off: int) -> None:
+        """Counts passes that are at most a step off and hold no largest error."""
+        self.counts.histogram[0] += cases - one_step_off
+        self.counts.histogram[1] += one_step_off
+        self.counts.max_steps[0] = max(self.counts.max_steps[0], one_step_off > 0)
+
+    def add_alike(self, cases: int, steps: int, group: int, only_bin: int) -> None:
+        """Counts more cases of the same group and bucket as some that were just added, and none worse."""
+        self.counts.histogram[counting.bucket_of(steps)] += cases
+        if group:
+            self.counts.by_group[group] += cases
+            self.counts.failed_by_bin[only_bin] += cases
+
+    def add_passes(self, block: Block, grades: Grades) -> bool:
+        """Counts a block in which nothing fails or stands out. Otherwise counts nothing, and is false."""
+        failed, total, most, error_bits = counting.summarise(grades.steps, grades.errors, grades.violations)
+        error, counts = np.int32(error_bits).view(np.float32), self.counts
+        if failed or most > 1 or not isinstance(block.bins, int) or error > counts.leading_scores[0, -1]:
+            return False
+        self.add_unremarkable(len(grades.steps), total)
+        counts.error_by_bin[block.bins] = max(counts.error_by_bin[block.bins], error)
+        return True
+
+    def groups_of(self, block: Block, answer: Answer, grades: Grades) -> Bytes:
+        if not grades.violations.any():
+            return grades.violations
+        groups: Bytes = grades.violations * np.uint8(_CLASSES) + classify(self.claim, block.operands, answer)
+        groups *= grades.violations != rules.NOTHING
+        return groups
+
+    @staticmethod
+    def kind_numbers(groups: Bytes) -> Bytes:
+        """Positions in `Kind`."""
+        return _KIND_NUMBERS[groups]
+
+    def excuse(self, groups: Bytes, cases: Bits, entry: int) -> None:
+        self.by_deviation[entry] += len(cases)
+        groups[cases] = groups[cases] % _UNEXCUSED_GROUPS + _UNEXCUSED_GROUPS
+
+    def add(self, block: Block, answer: Answer, grades: Grades, groups: Bytes) -> None:
+        """Counts every case, and keeps the worst as examples."""
+        counting.count(grades.steps, grades.errors, groups, block.bin_of_each, block.serial, self.counts)
+        if groups.any():
+            for field, codes, extents in zip(self.claim.operands, block.operands, self._extents, strict=True):
+                counting.extend(*magnitudes(field, codes), groups, extents)
+        serials = self.counts.leading_serials
+        fresh = sorted({serial - block.serial for serial in serials[serials >= block.serial].tolist()})
+        for index in fresh:
+            operands, got = case_codes(block.operands, index), case_codes(block.results, index)
+            raw = RawCase(
+                operands, got, *outcome_at(self.claim, answer, grades, index), *block.whereabouts(index)
+            )
+            self._leaders[block.serial + index] = raw, int(groups[index]) % _UNEXCUSED_GROUPS
+        if len(self._leaders) > 2 * serials.size:
+            self._leaders = {serial: self._leaders[serial] for serial in serials[serials >= 0].tolist()}
+
+    def failures_kept(self) -> list[RawCase]:
+        serials = self.counts.leading_serials
+        kept = (self._leaders[serial] for serial in np.unique(serials[serials >= 0]).tolist())
+        return [raw for raw, group in kept if group]
+
+    def first_failure(self) -> RawCase | None:
+        """The earliest of the unexcused examples."""
+        serials = self.counts.leading_serials[1:_UNEXCUSED_GROUPS]
+        return self._leaders[serials[serials >= 0].min()][0] if self.unexcused else None
+
+    def tally(self, left_out: int) -> Tally:
+        counts = self.counts
+        histogram = counts.histogram.tolist()
+        histogram[0] -= left_out
+        by_kind: Counter[Kind] = Counter()
+        by_suite: Counter[Suite] = Counter()
+        for group in np.flatnonzero(counts.by_group).tolist():
+            by_kind[_KINDS[group % _UNEXCUSED_GROUPS]] += int(counts.by_group[group])
+            if group < _UNEXCUSED_GROUPS:
+                by_suite[SUITE_OF_CLASS[group % _CLASSES]] += int(counts.by_group[group])
+        errors = {
+            i: error / rules.ERROR_UNITS for i, error in enumerate(counts.error_by_bin.tolist()) if error >= 0
+        }
+        return Tally(
+            failed=self.failed,
+            known=self.failed - self.unexcused,
+            by_kind=by_kind,
+            by_suite=by_suite,
+            by_deviation=+self.by_deviation,
+            extents={kind: extent for kind in by_kind if (extent := self._extent(kind))},
+            histogram={bucket: cases for bucket, cases in zip(STEP_BUCKETS, histogram, strict=True) if cases},
+            max_steps=int(counts.max_steps[0]),
+            max_error=max(errors.values(), default=0.0),
+            error_by_bin=errors,
+            failed_by_bin={i: cases for i, cases in enumerate(counts.failed_by_bin.tolist()) if cases},
+            failures=worst_failures(self._cases(slice(1, _UNEXCUSED_GROUPS))),
+            known_failures=worst_failures(self._cases(slice(_UNEXCUSED_GROUPS, None))),
+            worst=largest_errors(self._cases(slice(0, 1))),
+        )
+
+    def _cases(self, groups: slice) -> list[Case]:
+        serials = self.counts.leading_serials[groups]
+        return [
+            raw.shown(
+                self.claim, self.reading, _KINDS[group] if group else None, SUITE_OF_CLASS[group % _CLASSES]
+            )
+            for raw, group in map(self._leaders.__getitem__, serials[serials >= 0].tolist())
+        ]
+
+    def _extent(self, kind: Kind) -> Extent | None:
+        groups = [
+            group for group, found in enumerate(_KINDS) if found is kind and self.counts.by_group[group]
+        ]
+        if not groups:
+            return None
+        steps = int(self.counts.leading_scores[groups].max())
+        return Extent(
+            count=int(self.counts.by_group[groups].sum()),
+            max_steps=None if steps == rules.NO_DISTANCE else steps,
+            lowest=self._extents[:, groups, 0].min(axis=1).tolist(),
+            highest=self._extents[:, groups, 1].max(axis=1).tolist(),
+        )

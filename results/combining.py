@@ -1,0 +1,113 @@
+"""Adds up evidence. The sum is the same in any order, so workers, shards and resumes all agree."""
+
+import operator
+from collections.abc import Callable, Iterable, Mapping
+from typing import TypeVar
+
+from regulp.results.record import STEP_BUCKETS, Case, Diagnosis, Evidence, Extent, Tally, Verdict
+
+FAILURES_PER_GROUP = 3
+"""Examples kept for each kind and suite."""
+WORST_CASES = 3
+
+Key = TypeVar("Key", bound=str | int)
+Value = TypeVar("Value")
+
+
+def combine(one: Evidence, other: Evidence) -> Evidence:
+    """The two must come from different parts of the plan."""
+    problems = [problem for problem in (one.problem, other.problem) if problem]
+    shrunk = [case for case in (one.minimal, other.minimal) if case]
+    readings = one.tallies | other.tallies
+    return Evidence(
+        parts=sorted(one.parts + other.parts),
+        checked=one.checked + other.checked,
+        left_out=one.left_out + other.left_out,
+        searched=one.searched + other.searched,
+        escalated=one.escalated + other.escalated,
+        audited=one.audited + other.audited,
+        tallies={
+            name: _tallies(one.tallies.get(name) or Tally(), other.tallies.get(name) or Tally())
+            for name in readings
+        },
+        digests=_joined(one.digests, other.digests, _digests),
+        observations=_joined(one.observations, other.observations, min),
+        diagnosis=_diagnoses(one.diagnosis, other.diagnosis),
+        minimal=min(shrunk, key=_simplicity, default=None),
+        problem=min(problems, key=lambda p: (p.verdict is not Verdict.ERROR, p.message), default=None),
+    )
+
+
+def worst_failures(cases: Iterable[Case]) -> list[Case]:
+    """A few distinct cases of each kind and suite, furthest from the right result first."""
+    kept: list[Case] = []
+    for case in _distinct(cases, lambda case: -(1 << 62 if case.steps is None else case.steps)):
+        if sum((other.kind, other.suite) == (case.kind, case.suite) for other in kept) < FAILURES_PER_GROUP:
+            kept.append(case)
+    return kept
+
+
+def largest_errors(cases: Iterable[Case]) -> list[Case]:
+    return _distinct(cases, lambda case: -(case.error or 0.0))[:WORST_CASES]
+
+
+def _distinct(cases: Iterable[Case], rank: Callable[[Case], float]) -> list[Case]:
+    first: dict[str, Case] = {}
+    for case in sorted(cases, key=lambda case: (rank(case), case.position)):
+        first.setdefault(case.reproducer, case)
+    return list(first.values())
+
+
+def _simplicity(case: Case) -> tuple[int, int]:
+    return sum(int(bits, 16).bit_count() for shown in case.operands for bits in shown.bits), case.position
+
+
+def _joined(
+    one: Mapping[Key, Value], other: Mapping[Key, Value], join: Callable[[Value, Value], Value]
+) -> dict[Key, Value]:
+    both = {key: join(one[key], other[key]) for key in one.keys() & other.keys()}
+    return dict(sorted({**one, **other, **both}.items()))
+
+
+def _digests(one: str, other: str) -> str:
+    return f"{(int(one, 16) + int(other, 16)) % (1 << 64):016x}"
+
+
+def _diagnoses(one: Diagnosis | None, other: Diagnosis | None) -> Diagnosis | None:
+    if one is None or other is None:
+        return one or other
+    shared = {name: phrase for name, phrase in one.models.items() if name in other.models}
+    return Diagnosis(compared=one.compared + other.compared, models=shared)
+
+
+def _extents(one: Extent, other: Extent) -> Extent:
+    return Extent(
+        count=one.count + other.count,
+        max_steps=None
+        if one.max_steps is None or other.max_steps is None
+        else max(one.max_steps, other.max_steps),
+        lowest=list(map(min, one.lowest, other.lowest)),
+        highest=list(map(max, one.highest, other.highest)),
+    )
+
+
+def _tallies(one: Tally, other: Tally) -> Tally:
+    histogram = _joined(one.histogram, other.histogram, operator.add)
+    return Tally.model_validate(
+        {
+            "failed": one.failed + other.failed,
+            "known": one.known + other.known,
+            "by_kind": _joined(one.by_kind, other.by_kind, operator.add),
+            "by_suite": _joined(one.by_suite, other.by_suite, operator.add),
+            "by_deviation": _joined(one.by_deviation, other.by_deviation, operator.add),
+            "extents": _joined(one.extents, other.extents, _extents),
+            "histogram": {bucket: histogram[bucket] for bucket in STEP_BUCKETS if bucket in histogram},
+            "max_steps": max(one.max_steps, other.max_steps),
+            "max_error": max(one.max_error, other.max_error),
+            "error_by_bin": _joined(one.error_by_bin, other.error_by_bin, max),
+            "failed_by_bin": _joined(one.failed_by_bin, other.failed_by_bin, operator.add),
+            "failures": worst_failures(one.failures + other.failures),
+            "known_failures": worst_failures(one.known_failures + other.known_failures),
+            "worst": largest_errors(one.worst + other.worst),
+        }
+    )

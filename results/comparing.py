@@ -1,0 +1,135 @@
+"""Compares two runs: verdicts, errors and readings, and the outputs themselves through their digests."""
+
+from dataclasses import dataclass, field
+
+from regulp.results import phrases
+from regulp.results.bins import describe_ranges
+from regulp.results.record import ClaimResult, Record, Verdict
+from regulp.results.verdicts import is_judged, worst_verdict
+
+RANGES_PER_CLAIM = 6
+
+
+@dataclass
+class Comparison:
+    """From run A, the baseline, to run B. Each mapping is from a claim's id to what changed, in words."""
+
+    regressions: dict[str, str] = field(default_factory=dict)
+    changes: dict[str, str] = field(default_factory=dict)
+    different_bits: dict[str, str] = field(default_factory=dict)
+    same_bits: list[str] = field(default_factory=list)
+    not_comparable: dict[str, list[str]] = field(default_factory=dict)
+    """The claims in both runs whose digests say nothing, by the reason."""
+
+
+def compare_records(before: Record, after: Record) -> Comparison:
+    found = Comparison()
+    if after.problem:
+        found.regressions["the run"] = f"B did not finish: {phrases.one_line(after.problem)}"
+    olds, news = ({claim.id: claim for claim in record.claims} for record in (before, after))
+    for name in olds | news:
+        old, new = olds.get(name), news.get(name)
+        if new is None:
+            found.regressions[name] = f"{olds[name].verdict} -> missing"
+        elif old is None:
+            (found.regressions if new.exit_status else found.changes)[name] = f"missing -> {new.verdict}"
+        else:
+            obstacle = _obstacle(old, new, plans={before.scope.inputs, after.scope.inputs})
+            _compare_judgements(old, new, found, same_inputs=not obstacle)
+            if obstacle:
+                found.not_comparable.setdefault(obstacle, []).append(name)
+            elif ranges := _different_ranges(old, new):
+                found.different_bits[name] = ranges
+            else:
+                found.same_bits.append(name)
+    return found
+
+
+def _obstacle(old: ClaimResult, new: ClaimResult, plans: set[str]) -> str:
+    """Why the two sets of digests cannot be compared; empty where they can."""
+
+    def inputs(result: ClaimResult) -> object:
+        evidence = result.evidence
+        planned = evidence.checked + evidence.left_out - evidence.searched
+        return sorted(evidence.parts), result.total_parts, planned
+
+    if "" in plans:
+        return "the inputs came from a file"
+    if len(plans) > 1:
+        return "the runs planned different inputs (profile, seed, range or release)"
+    if not all(is_judged(result) and not result.evidence.problem for result in (old, new)):
+        return "not judged to the end in both runs"
+    if not (old.evidence.digests or new.evidence.digests):
+        return "there are no digests of the outputs"
+    return "the runs covered different parts of the plan" if inputs(old) != inputs(new) else ""
+
+
+def _different_ranges(old: ClaimResult, new: ClaimResult) -> str:
+    indexes = {index for index, _ in old.evidence.digests.items() ^ new.evidence.digests.items()}
+    if not indexes:
+        return ""
+    ranges = phrases.listed(describe_ranges(new.promise.lead_format, indexes), RANGES_PER_CLAIM)
+    both = f"both {new.verdict}" if old.verdict is new.verdict else f"{old.verdict} -> {new.verdict}"
+    return f"{both}; {new.promise.lead_operand} within {ranges}"
+
+
+def _compare_judgements(old: ClaimResult, new: ClaimResult, found: Comparison, *, same_inputs: bool) -> None:
+    def facts(result: ClaimResult) -> dict[str, str]:
+        share = f"{result.failed:,}" + ("" if same_inputs else f" of {result.checked:,}")
+        return {
+            "promise": result.promise.text,
+            "failed": share if result.failed else "0",
+            "known": f"{result.tally.known:,}",
+            "max steps": f"{result.max_steps:,}",
+            "real error": phrases.ulps(result.max_error),
+            "reading": result.reading or "none",
+            "coverage": result.coverage,
+        }
+
+    words = []
+    worse = _verdict_is_worse(old, new)
+    if is_judged(old) and is_judged(new):
+        was, now = facts(old), facts(new)
+        words = [f"{name} {was[name]} -> {now[name]}" for name in was if was[name] != now[name]]
+        if gain := _gained_failures(old, new, same_inputs=same_inputs):
+            worse = True
+            words.append(gain)
+        elif words and _differs_only_by_search(old, new, same_inputs=same_inputs):
+            words.append("the planned cases gave the same bits, and only the search differs")
+    elif new.failed:
+        worse |= new.verdict is Verdict.FAIL
+        words.append(phrases.failure_count(new))
+    elif new.evidence.problem and old.verdict is not new.verdict:
+        words.append(phrases.one_line(new.evidence.problem.message, 200))
+    if worse or words or old.verdict is not new.verdict:
+        verdicts = " -> ".join(dict.fromkeys((old.verdict, new.verdict)))
+        (found.regressions if worse else found.changes)[new.id] = "; ".join([verdicts, *words])
+
+
+def _verdict_is_worse(old: ClaimResult, new: ClaimResult) -> bool:
+    went_unjudged = is_judged(old) and not is_judged(new)
+    return went_unjudged or worst_verdict([old, new]) is not old.verdict
+
+
+def _differs_only_by_search(old: ClaimResult, new: ClaimResult, *, same_inputs: bool) -> bool:
+    """The search stops at an unexcused failure, so a deviation alone makes it find more."""
+    same_outputs = same_inputs and old.evidence.digests == new.evidence.digests
+    return same_outputs and old.evidence.searched != new.evidence.searched
+
+
+def _gained_failures(old: ClaimResult, new: ClaimResult, *, same_inputs: bool) -> str:
+    """A gain counts even where other failures went away, or a deviation covers it."""
+    was, now = old.tally, new.tally
+    if _differs_only_by_search(old, new, same_inputs=same_inputs):
+        return ""
+    kinds = [phrases.KIND_WORDS[kind] for kind, n in now.by_kind.items() if n and not was.by_kind.get(kind)]
+    if kinds:
+        return f"new failures: {', '.join(kinds)}"
+    if not same_inputs:
+        larger_share = now.failed * old.checked > was.failed * new.checked
+        return "a larger share fails, though of other inputs" if larger_share else ""
+    if now.failed > was.failed or now.failed - now.known > was.failed - was.known:
+        return "more failures"
+    if any(count > was.failed_by_bin.get(index, 0) for index, count in now.failed_by_bin.items()):
+        return "failures on other inputs"
+    return "larger failures" if now.failed and now.max_steps > was.max_steps else ""

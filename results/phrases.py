@@ -1,0 +1,56 @@
+"""Small pieces of text that messages and reports share."""
+
+import re
+from collections.abc import Mapping
+
+from regulp.results.record import ClaimResult, Kind
+
+_SATURATED_ERROR = 0.999e30
+"""The judge counts no higher, and gives this for a wrong infinity too."""
+
+KIND_WORDS = {
+    Kind.OVER_BOUND: "over the bound",
+    Kind.SUBNORMAL_INPUT: "subnormal input",
+    Kind.SUBNORMAL_RESULT: "subnormal result",
+    Kind.SPECIAL_VALUE: "special value",
+    Kind.SIGN_OF_ZERO: "sign of zero",
+}
+
+# What drives a terminal, reorders text on a screen, or is not allowed in XML or UTF-8.
+_UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+
+
+def printable(text: str) -> str:
+    """`text` with its control characters spelled out, except line ends and tabs."""
+    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
+
+
+def clipped(text: str, limit: int) -> str:
+    """Both ends of a long text: a log names its cause first or last."""
+    return text if len(text) <= limit else f"{text[: limit // 2]} [...] {text[-(limit // 2) :]}"
+
+
+def one_line(text: str, limit: int = 300) -> str:
+    return " ".join(clipped(text, limit).split())
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def listed(names: list[str], limit: int) -> str:
+    rest = f" and {len(names) - limit:,} more" if len(names) > limit else ""
+    return ", ".join(names[:limit]) + rest
+
+
+def settings(values: Mapping[str, str]) -> str:
+    return ", ".join(f"{name} {value}" for name, value in values.items())
+
+
+def ulps(error: float) -> str:
+    return "1e+30 or more" if error > _SATURATED_ERROR else f"{error:.4g}"
+
+
+def failure_count(result: ClaimResult) -> str:
+    known = f", {result.tally.known:,} of them known" if result.tally.known else ""
+    return f"{result.failed:,} of {counted(result.checked, 'case')} failed{known}"

@@ -1,0 +1,85 @@
+"""Stores a record as results.json, and reads it back."""
+
+import json
+import os
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from regulp.results.consistency import contradictions
+from regulp.results.phrases import one_line, printable
+from regulp.results.record import FORMAT_VERSION, Record
+from regulp.spec import InputError
+
+RESULTS = "results.json"
+MAX_BYTES = 128 << 20
+
+
+def results_path(path: Path) -> Path:
+    return path / RESULTS if path.is_dir() else path
+
+
+def load_record(path: Path) -> Record:
+    """`path` is a results.json, or the folder that holds one."""
+    path = results_path(path)
+    data = _read_json(path)
+    if not isinstance(data, dict) or type(data.get("format_version")) is not int:
+        raise InputError("not a results file of regulp: it has no whole number as format_version", path)
+    if data["format_version"] > FORMAT_VERSION:
+        stated = one_line(str(data["format_version"]), 20)
+        cause = f"format_version {stated} is newer than this regulp reads ({FORMAT_VERSION})"
+        raise InputError(f"{cause}; upgrade regulp", path)
+    try:
+        record = Record.model_validate(data)
+    except ValidationError as invalid:
+        first = invalid.errors(include_input=False)[0]
+        cause = f"{'.'.join(map(str, first['loc']))}: {first['msg']}"
+        raise InputError(printable(one_line(cause)), path) from None
+    for contradiction in contradictions(record):
+        raise InputError(f"the record contradicts itself: {printable(one_line(contradiction))}", path)
+    return record
+
+
+def _read_json(path: Path) -> object:
+    try:
+        with path.open("rb") as file:
+            # The size on disk refuses a huge file at once, and the bounded read an endless stream.
+            content = None if os.fstat(file.fileno()).st_size > MAX_BYTES else file.read(MAX_BYTES + 1)
+        if content is None or len(content) > MAX_BYTES:
+            raise InputError(f"larger than the limit of {MAX_BYTES >> 20} MiB", path)
+        if not content or content.isspace():
+            raise InputError("the file is empty", path, 1)
+        return json.loads(content)
+    except OSError as error:
+        raise InputError(error.strerror or str(error), path) from None
+    except json.JSONDecodeError as error:
+        raise InputError(f"not valid JSON: {error.msg}, column {error.colno}", path, error.lineno) from None
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise InputError(f"not UTF-8 text: {error.reason}", path, line) from None
+    except ValueError:
+        raise InputError("holds a number too long to read", path) from None
+    except RecursionError:
+        raise InputError("nested far deeper than any results file", path) from None
+
+
+def as_json(record: Record) -> str:
+    """A claim a line, without the values that the schema gives as defaults."""
+    lists = {"claims": record.claims, "elsewhere": record.elsewhere}
+    encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":")).encode
+    members = [f'"{key}":{encode(value)}' for key, value in record.model_dump(exclude=set(lists)).items()]
+    for key, claims in lists.items():
+        rows = ",".join("\n" + encode(claim.model_dump(exclude_defaults=True)) for claim in claims)
+        members.append(f'"{key}":[{rows}\n]')
+    return "{\n" + ",\n".join(members) + "\n}\n"
+
+
+def replace_file(path: Path, text: str) -> None:
+    temporary = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+    try:
+        temporary.write_bytes(text.encode(errors="replace"))
+        temporary.replace(path)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from None
+    finally:
+        temporary.unlink(missing_ok=True)

@@ -1,0 +1,124 @@
+"""From evidence to verdicts, for a claim and for a whole record."""
+
+from collections.abc import Iterable
+
+from regulp.formats import FloatFormat
+from regulp.results.record import ClaimResult, Evidence, Promise, Record, Suite, Tally, Verdict
+from regulp.spec import Claim, Operation
+
+
+def closest_reading(evidence: Evidence) -> str:
+    """The reading with the fewest unexcused failures, then the fewest of any sort, then the first."""
+
+    def distance(name: str) -> tuple[int, int]:
+        tally = evidence.tallies[name]
+        return tally.failed - tally.known, tally.failed
+
+    return min(evidence.tallies, key=distance, default="")
+
+
+def unstarted(claim: Claim, planned_parts: list[int], total_parts: int, *, complete: bool) -> ClaimResult:
+    lead = claim.operands[claim.lead]
+    promise = Promise(
+        interface=claim.interface,
+        dtype=claim.dtype,
+        variant=claim.variant,
+        text=claim.promise,
+        bound=claim.real_ulp or claim.ulp,
+        bound_is_real=claim.real_ulp is not None,
+        table=claim.table,
+        column=claim.column,
+        cell=claim.cell,
+        page=claim.page,
+        note=claim.note,
+        custom=claim.custom,
+        lead_operand=lead.name,
+        lead_format=lead.format.name,
+        input_bits=claim.input_bits,
+    )
+    return ClaimResult(
+        id=claim.id,
+        verdict=Verdict.NOT_RUN,
+        checked=0,
+        failed=0,
+        max_steps=0,
+        max_error=0.0,
+        reading="",
+        coverage="sampled",
+        promise=promise,
+        planned_parts=planned_parts,
+        total_parts=total_parts,
+        plan_is_complete=complete,
+        evidence=Evidence(),
+    )
+
+
+def concluded(result: ClaimResult, evidence: Evidence) -> ClaimResult:
+    """`result` with this evidence in place of its own, and the verdict that follows."""
+    reading = closest_reading(evidence)
+    tally = evidence.tallies.get(reading) or Tally()
+    # A target may decline a claim, but not give up on it half way.
+    if evidence.problem and (evidence.problem.verdict is Verdict.ERROR or evidence.checked):
+        verdict = Verdict.ERROR
+    elif tally.failed > tally.known:
+        verdict = Verdict.FAIL
+    elif evidence.problem:
+        verdict = Verdict.UNSUPPORTED
+    elif not set(result.planned_parts) <= set(evidence.parts) or not evidence.checked:
+        verdict = Verdict.NOT_RUN
+    else:
+        verdict = Verdict.KNOWN if tally.failed else Verdict.PASS
+    complete = result.plan_is_complete and len(evidence.parts) == result.total_parts
+    return result.model_copy(
+        update={
+            "verdict": verdict,
+            "checked": evidence.checked,
+            "failed": tally.failed,
+            "max_steps": tally.max_steps,
+            "max_error": tally.max_error,
+            "reading": reading,
+            "coverage": "complete" if complete else "sampled",
+            "evidence": evidence,
+        }
+    )
+
+
+def scope_limits(record: Record) -> list[str]:
+    """Each way in which the record's scope is less than full, in words."""
+    scope = record.scope
+    limits = {
+        f"{len(record.claims)} of {scope.claims_in_spec} claims": len(record.claims) < scope.claims_in_spec,
+        f"suites: {', '.join(scope.suites) or 'some'}": set(scope.suites) != set(Suite),
+        f"range {scope.range}": scope.range is not None,
+        f"shard {scope.shard}": scope.shard is not None,
+        "the smoke profile": scope.profile == "smoke",
+        "inputs from a file": scope.profile == "file",
+    }
+    return [words for words, applies in limits.items() if applies]
+
+
+def replaces_promises(record: Record) -> bool:
+    """The user's spec stood in for some of the vendor's own, and may have been looser."""
+    return any(claim.promise.custom and claim.promise.table for claim in record.claims)
+
+
+def sealed(record: Record) -> Record:
+    """`record` with its exit status and the word on conformance filled in."""
+    status = 2 if record.problem else max((claim.exit_status for claim in record.claims), default=2)
+    all_pass = status == 0 and all(claim.verdict is Verdict.PASS for claim in record.claims)
+    conformant = all_pass and not scope_limits(record) and not replaces_promises(record)
+    return record.model_copy(update={"exit_status": status, "conformant": conformant})
+
+
+def suites_of(claim: Claim) -> list[Suite]:
+    """Integers, and bits that are only copied, have neither subnormals nor special values."""
+    computes = isinstance(claim.source, FloatFormat) and claim.operation is not Operation.DUPLICATE
+    return list(Suite) if computes else [Suite.ACCURACY]
+
+
+def worst_verdict(claims: Iterable[ClaimResult]) -> Verdict:
+    return max((claim.verdict for claim in claims), key=list(Verdict).index, default=Verdict.NOT_RUN)
+
+
+def is_judged(result: ClaimResult) -> bool:
+    return result.verdict in (Verdict.PASS, Verdict.KNOWN, Verdict.FAIL)

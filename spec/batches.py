@@ -1,0 +1,73 @@
+"""Batches of cases as they travel to a target and to the judge, and ranges of inputs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from regulp.formats import Bits
+from regulp.spec.claims import Claim
+from regulp.spec.errors import InputError
+
+
+@dataclass(frozen=True)
+class InputRange:
+    """Bit patterns of a claim's lead operand, both ends included."""
+
+    first: int
+    last: int
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        try:
+            ends = [int(end, 16) for end in text.replace("..", ":").replace("-", ":").split(":")]
+            first, last = ends * 2 if len(ends) == 1 else ends
+        except ValueError:
+            raise InputError(f"{text!r} is not a range of bit patterns, such as 3F000000:3F7FFFFF") from None
+        if first > last:
+            raise InputError(f"the range {text} ends before it starts")
+        return cls(first, last)
+
+    def __str__(self) -> str:
+        return f"{self.first:X}:{self.last:X}"
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Whole registers for one call of the target."""
+
+    operands: tuple[Bits, ...]
+    start: int
+    """The position of the first case in the order of the claim's inputs."""
+    wanted: NDArray[np.intp] | None = None
+    """The cases to judge, where the others only fill their registers."""
+    consecutive: bool = False
+    """The one operand counts upwards within one binade."""
+    positions: NDArray[np.int64] | None = None
+    """Of every case, where registers were dropped from between them."""
+
+    def __len__(self) -> int:
+        return len(self.operands[0])
+
+    def all_positions(self) -> NDArray[np.int64]:
+        return np.arange(self.start, self.start + len(self)) if self.positions is None else self.positions
+
+    def judged_positions(self) -> NDArray[np.int64]:
+        return self.all_positions() if self.wanted is None else self.all_positions()[self.wanted]
+
+    def narrowed(self, keep: NDArray[np.bool_], cases_per_register: int) -> "Batch":
+        """Only the cases in `keep`, still in their lanes."""
+        if self.wanted is not None:
+            keep = keep & np.isin(np.arange(len(self)), self.wanted)
+        if keep.all():
+            return self
+        sent = np.repeat(keep.reshape(-1, cases_per_register).any(axis=1), cases_per_register)
+        operands = tuple(operand[sent] for operand in self.operands)
+        return Batch(operands, self.start, np.flatnonzero(keep[sent]), positions=self.all_positions()[sent])
+
+
+def lead_codes(claim: Claim, operands: Sequence[Bits]) -> Bits:
+    lead = operands[claim.lead]
+    return lead if lead.ndim == 1 else np.ascontiguousarray(lead[:, 0])
