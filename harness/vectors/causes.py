@@ -1,4 +1,4 @@
-"""Says what a line that is no case is: a title or header, or else what is wrong with it."""
+"""Explains a line that the parser refused: either it is a title or header, or it gets an error message."""
 
 import re
 
@@ -17,7 +17,7 @@ def fields_of(line: bytes) -> list[str]:
 
 
 def is_heading(line: bytes, layout: LineLayout) -> bool:
-    """True where the line cannot be a case, not even a damaged one."""
+    """Tell whether the line is a title or header, which means that it cannot be even a damaged case."""
     fields = fields_of(line)
     words, numbers, columns = sum(map(_is_word, fields)), sum(map(_is_number, fields)), len(layout.columns)
     if b"\0" in line or not words or _is_number(fields[0]) or numbers >= max(columns, 2):
@@ -26,7 +26,7 @@ def is_heading(line: bytes, layout: LineLayout) -> bool:
 
 
 def misordered_header(line: bytes, layout: LineLayout) -> str | None:
-    """The cause, where a header names the columns in another order than they are read in."""
+    """Return an error message if a header names the columns in another order than they are read in."""
     names = [field.lower() for field in fields_of(line)]
     for order in ([field.name for field in layout.fields], [*_LETTERS, "result", "flags"]):
         ranks = [order.index(name) for name in names if name in order]
@@ -36,7 +36,7 @@ def misordered_header(line: bytes, layout: LineLayout) -> str | None:
 
 
 def header_or_case(line: bytes) -> str | None:
-    """The cause, where the first case may as well be the header `a b c`."""
+    """Return an error message if the first case could also be a header, as `a b c` is valid hex."""
     names = tuple(field.lower() for field in fields_of(line))
     if len(names) > 1 and names == _LETTERS[: len(names)]:
         return (
@@ -46,7 +46,7 @@ def header_or_case(line: bytes) -> str | None:
 
 
 def cause(error: LineError, line: bytes, offset: int, column: int, layout: LineLayout) -> str:
-    """`offset` is where in the line the reading stopped."""
+    """Return the message for a line that the parser refused at byte `offset`, in field `column`."""
     if b"\0" in line:
         return "the file is UTF-16 or binary; save it as ASCII or UTF-8 text"
     if error is LineError.LONG_LINE:
@@ -81,7 +81,7 @@ def _is_word(field: str) -> bool:
 
 
 def _is_number(field: str) -> bool:
-    """Whole, or with one character damaged. Short runs of hex letters are names, such as `a` and `Add`."""
+    """Tell whether a field is a number, perhaps with one bad character. `a` and `Add` count as names."""
     has_digit = any(character.isdigit() for character in field)
     if _UNKNOWN_DIGITS.fullmatch(field):
         return has_digit or len(field) > 3

@@ -35,12 +35,12 @@ STANDARD_INPUT = Path("-")
 
 @dataclass
 class FileJudge:
-    """Its methods raise InputError for a file that cannot be trusted, and then nothing of it counts."""
+    """Judges the cases in files. A malformed file raises InputError, and none of its cases count."""
 
     deviations: Deviations
     seed: int
     seconds: float = 0.0
-    """Spent in judging, as opposed to reading."""
+    """The time spent so far in judging, without that of reading."""
 
     def judge_file(self, claim: Claim, path: Path) -> Evidence:
         layout = LineLayout(claim.operands + claim.results)

@@ -1,4 +1,4 @@
-"""Where the operands and results of a case stand on its line, and in the words that a line is read into."""
+"""Maps a claim's operands and results to the numbers on a line, and to the 64-bit words that hold them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -31,6 +31,8 @@ class Column:
 
 @dataclass(frozen=True)
 class LineLayout:
+    """The columns of a vector file whose lines hold these fields."""
+
     fields: tuple[Field, ...]
 
     @cached_property
@@ -43,12 +45,12 @@ class LineLayout:
 
     @property
     def line_bytes(self) -> int:
-        """As regulp writes it."""
+        """The length of a line as regulp writes it, with its line end."""
         return sum(column.digits + 1 for column in self.columns)
 
     @property
     def batch_cases(self) -> int:
-        """A multiple of any register's cases, and few enough to stay in the processor's cache."""
+        """How many cases to read at once: whole registers, and few enough to stay in the CPU's cache."""
         return _CASES_PER_BATCH // max(field.width for field in self.fields)
 
     def empty_words(self, cases: int) -> Words:

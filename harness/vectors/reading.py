@@ -1,4 +1,4 @@
-"""Reads cases from a stream, a batch at a time, in flat memory."""
+"""Reads cases from a file a batch at a time, so that memory use does not grow with the file."""
 
 import re
 from dataclasses import dataclass
@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 
 from regulp.formats import Bits, FloatFormat, unpack_nibbles
 from regulp.harness.vectors import causes, scanning
-from regulp.harness.vectors.aligned import Alignment
 from regulp.harness.vectors.layout import LineLayout, Words
 from regulp.harness.vectors.scanning import LOOKAHEAD, MAX_LINE_BYTES, LineError
 from regulp.spec import InputError
@@ -23,8 +22,10 @@ _LINE = re.compile(rb"[^\r\n]*")
 
 @dataclass(frozen=True)
 class CasesRead:
+    """A batch of cases, with the line of the file that each came from."""
+
     arrays: tuple[Bits, ...]
-    """One for each field of the layout."""
+    """An array of bit patterns for each field of the layout."""
     lines: NDArray[np.int64]
 
     def __len__(self) -> int:
@@ -32,12 +33,12 @@ class CasesRead:
 
 
 class HexReader:
-    """Every line is a case, a comment, blank, or a heading above the first case. Any other is an error."""
+    """Reads a hex vector file. A line that is no case, comment, blank or heading raises InputError."""
 
     def __init__(self, stream: BufferedIOBase, path: Path, layout: LineLayout) -> None:
         self.path = path
         self.headings: list[int] = []
-        """The lines that were taken for a title or header."""
+        """The numbers of the lines that were skipped as a title or header."""
         self._stream = stream
         self._layout = layout
         self._buffer = bytearray(BUFFER_BYTES + 1 + LOOKAHEAD)
@@ -46,40 +47,25 @@ class HexReader:
         self._file_end = -1
         self._memory = np.zeros(scanning.MEMORY_SIZE, np.int64)
         self._words = layout.empty_words(0)
-        self._alignment: Alignment | None = None
 
     @property
     def count(self) -> int:
-        """The cases read so far."""
+        """The number of cases read so far."""
         return int(self._memory[scanning.CASES])
 
     def read(self, cases: int) -> CasesRead:
-        """The next cases; fewer than asked for only at the end of the file."""
+        """Return the next `cases` cases, or fewer at the end of the file."""
         if len(self._words) < cases:
             self._words = self._layout.empty_words(cases)
         lines = np.empty(cases, np.int64)
         done = 0
         while done < cases and (self._position < self._whole_lines or self._refill()):
-            done += self._read_aligned(self._words[done:cases], lines[done:])
-            # The first case is read alone: it may be a header, and it sets the alignment.
+            # The first case is read alone: it may be a header.
             rows = slice(done, cases if self.count else 1)
             done += self._scan(self._words[rows], lines[rows])
         if done < cases:
             self._refuse_narrower_format()
         return CasesRead(self._layout.from_words(self._words[:done]), lines[:done])
-
-    def _read_aligned(self, words: Words, lines: NDArray[np.int64]) -> int:
-        memory = self._memory
-        # A result of two digits may look like flags, and only `scan` notes the first one that does.
-        is_noted = memory[scanning.FLAGS] or memory[scanning.RESULT_LIKE_FLAGS]
-        if not self._alignment or (self._layout.columns[-1].digits <= 2 and not is_noted):
-            return 0
-        rows = self._alignment.read(self._text[self._position : self._whole_lines], words)
-        lines[:rows] = np.arange(memory[scanning.LINES] + 1, memory[scanning.LINES] + 1 + rows)
-        memory[scanning.LINES] += rows
-        memory[scanning.CASES] += rows
-        self._position += rows * self._alignment.line_bytes
-        return rows
 
     def _scan(self, words: Words, lines: NDArray[np.int64]) -> int:
         is_first = not self.count
@@ -90,10 +76,8 @@ class HexReader:
         self._refuse_ambiguity()
         if error is not LineError.NONE:
             self._skip_heading_or_raise(error, start, column)
-        elif is_first and rows:
-            if cause := causes.header_or_case(self._line(start)):
-                raise InputError(cause, self.path, int(lines[0]))
-            self._alignment = Alignment.of(bytes(self._buffer[start : self._position]), self._layout)
+        elif is_first and rows and (cause := causes.header_or_case(self._line(start))):
+            raise InputError(cause, self.path, int(lines[0]))
         return rows
 
     def _skip_heading_or_raise(self, error: LineError, start: int, column: int) -> None:
@@ -111,7 +95,7 @@ class HexReader:
         raise self._error(cause)
 
     def _refuse_ambiguity(self) -> None:
-        """Two spellings are each sound alone, and leave a line in doubt where a file mixes them."""
+        """Raise InputError if the file mixes two notations so that a line can be read in two ways."""
         memory = self._memory.tolist()
         if (line := memory[scanning.RESULT_LIKE_FLAGS]) and (other := memory[scanning.FLAGS]):
             cause = f"one field fewer than line {other}, and the last may be the result or TestFloat's flags"
@@ -121,14 +105,14 @@ class HexReader:
             raise InputError(f"{cause}; for a prefix, write all the number's digits", self.path, line)
 
     def _refuse_narrower_format(self) -> None:
-        """A file of halves would otherwise read as floats, every one of them subnormal."""
+        """Raise InputError for a file that seems to hold halves, which would read as subnormal floats."""
         first, line = self._layout.fields[0].format, int(self._memory[scanning.PADDED_TO_HALF_WIDTH])
         if isinstance(first, FloatFormat) and line and not self._memory[scanning.OVER_HALF_WIDTH]:
             cause = f"the numbers are padded to half the {first.digits} digits of a {first.name}"
             raise InputError(f"{cause}; if the claim is the right one, write them in full", self.path, line)
 
     def _refill(self) -> bool:
-        """Moves the unfinished line to the front and reads behind it. False at the end of the file."""
+        """Read more of the file into the buffer, keeping any unfinished line. Returns False at its end."""
         buffer = self._buffer
         kept = self._filled - self._whole_lines
         buffer[:kept] = buffer[self._whole_lines : self._filled]
@@ -160,7 +144,7 @@ class HexReader:
 
 
 class BinaryReader:
-    """Results as they lie in memory: dense and little-endian, 4-bit values two to a byte."""
+    """Reads a raw memory dump: dense and little-endian, with 4-bit values two to a byte."""
 
     def __init__(self, stream: BufferedIOBase, path: Path, layout: LineLayout) -> None:
         self.path = path
@@ -176,7 +160,7 @@ class BinaryReader:
         return (cases + 1) // 2 if self._is_packed else cases * self._case.itemsize
 
     def read(self, cases: int) -> CasesRead:
-        """`lines` holds the byte offset of each case."""
+        """Return the next cases, with the byte offset of each in place of a line number."""
         content = self._stream.read(self.size(cases))
         stored = np.frombuffer(content, self._case, len(content) // self._case.itemsize)
         arrays = tuple(stored[field.name].astype(field.format.storage) for field in self._fields)

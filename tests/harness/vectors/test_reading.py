@@ -220,6 +220,35 @@ def test_any_damaged_byte_is_an_error_or_reads_as_python_reads_it():
 
 
 @pytest.mark.parametrize(
+    ("name", "line"),
+    [
+        ("Add.half.hw", b"3C00 ABCD 0a19 01\n"),
+        ("Add.half.hw", b"0x3C00,0xABCD,0X0a19 # 1\r\n"),
+        ("Add.int8.hw", b"40,40,80\r"),
+        ("Add.int8.hw", b"40,,40,80\n"),
+        ("Compare.int8.lt", b"01 02 1\n"),
+    ],
+)
+def test_a_run_of_like_lines_reads_as_it_does_one_line_at_a_time(name, line):
+    def outcome(content, step):
+        try:
+            return read_all(content, name, step)
+        except InputError as error:
+            return str(error)
+
+    for position in range(len(line)):
+        for byte in b"012fGx_ #@/:`\r\n\xb0":
+            damaged = line[:position] + bytes([byte]) + line[position + 1 :]
+            content = line * 3 + damaged + line * 2
+            assert outcome(content, 1000) == outcome(content, 1), damaged
+
+
+def test_a_crlf_that_ends_a_run_of_cr_lines_is_one_line_end():
+    for run in (5, 129, 130):
+        assert read_all(GOOD.replace("\n", "\r") * run + "\n" + GOOD)[1] == list(range(1, run + 2))
+
+
+@pytest.mark.parametrize(
     ("name", "content", "want"),
     [
         ("Exp.float.hw", b"\x00\x00\x80\x3f\x01\x00\x00\x00", [[0x3F800000, 1]]),
