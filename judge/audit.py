@@ -7,6 +7,7 @@ from regulp.formats import Bits
 from regulp.judge.cases import RawCase, in_every_lane
 from regulp.oracles import exact, fast, scalar
 from regulp.oracles.answers import Answer, FieldAnswer, case_codes
+from regulp.oracles.functions import FUNCTIONS
 from regulp.oracles.kernels import APPROXIMATION_ERROR
 from regulp.spec import Claim, Operation, Reading
 
@@ -55,7 +56,8 @@ def _agrees(claim: Claim, element: scalar.Element, field: FieldAnswer, index: in
         return False
     if field.exact is None or exact.is_special(element.exact):
         return True
-    if not math.isclose(field.exact[index], float(element.exact), rel_tol=APPROXIMATION_ERROR):
+    error = max(APPROXIMATION_ERROR, fast.error_of(claim) if claim.operation in FUNCTIONS else 0.0)
+    if not math.isclose(field.exact[index], float(element.exact), rel_tol=error):
         return False
     if field.reach is None or (field.strict is not None and field.strict[index]):
         return True

@@ -1,7 +1,7 @@
-"""When the two ends of a batch speak for all of it.
+"""Decides whether a batch can be judged from its first and last cases alone.
 
-The batch counts upwards within one binade, where the ideal result is monotonic in the input, and its outputs
-are all the same. The answer and grades here are of a few of its cases, from the first to the last.
+The batch counts upwards within one binade, and its outputs are all the same. If the function is monotonic
+there, what holds at both ends holds between them. The answer and grades here are those of the ends.
 """
 
 import numpy as np
@@ -10,17 +10,24 @@ from regulp.formats import Bits, FloatFormat, IntFormat
 from regulp.judge import counting, rules
 from regulp.judge.grading import Grades
 from regulp.oracles.answers import Answer
+from regulp.oracles.functions import FUNCTIONS
 from regulp.oracles.policy import cast_clamps
 from regulp.spec import Claim, Reading, Rounding
 
 
+def is_monotonic_over(claim: Claim, codes: Bits) -> bool:
+    """Say whether the claim's function is declared to be monotonic from the first operand to the last."""
+    function = FUNCTIONS.get(claim.operation)
+    return function is not None and function.is_monotonic(*claim.source.decode(codes[[0, -1]]).tolist())
+
+
 def all_are_exact(claim: Claim, reading: Reading, ends: Answer, grades: Grades) -> bool:
-    """An output that is ideal at both ends is ideal in between, and the real error is largest at an end."""
-    return not (grades.violations.any() or grades.steps.any()) and _is_monotonic(claim, reading, ends)
+    """Say whether every output is correctly rounded. The real error is then largest at an end."""
+    return not (grades.violations.any() or grades.steps.any()) and _rounds_in_order(claim, reading, ends)
 
 
 def all_fail_alike(claim: Claim, reading: Reading, ends: Answer, grades: Grades, got: Bits) -> bool:
-    """An output too far to one side at both ends is so in between, and is furthest at an end."""
+    """Say whether every output is too far to the same side. The distance is then largest at an end."""
     right = ends.fields[0]
     if right.exact is None or (grades.violations != rules.DISTANCE).any():
         return False
@@ -28,13 +35,17 @@ def all_fail_alike(claim: Claim, reading: Reading, ends: Answer, grades: Grades,
         [counting.bucket_of(steps) for steps in grades.steps.tolist()],
         # The real error is in units that change with the binade.
         np.frexp(right.exact)[1].tolist(),
+        np.signbit(right.exact).tolist(),
         (right.want > claim.destination.decode(got)).tolist(),
     )
-    return all(len(set(each)) == 1 for each in alike) and _is_monotonic(claim, reading, ends)
+    return all(len(set(each)) == 1 for each in alike) and _rounds_in_order(claim, reading, ends)
 
 
-def _is_monotonic(claim: Claim, reading: Reading, ends: Answer) -> bool:
-    """Not where integers wrap or HYBRID dithers, nor across a threshold past which errors are not counted."""
+def _rounds_in_order(claim: Claim, reading: Reading, ends: Answer) -> bool:
+    """Say whether the rounded result and its error follow the exact value.
+
+    They do not where integers wrap or HYBRID dithers, nor across overflow, past which no error is counted.
+    """
     result, right = claim.destination, ends.fields[0]
     if isinstance(result, IntFormat):
         return cast_clamps(claim, reading)

@@ -13,7 +13,7 @@ from regulp.judge.audit import audit, audit_failure
 from regulp.judge.counting import Bytes
 from regulp.judge.deviations import Deviations, Model
 from regulp.judge.digests import Digests
-from regulp.judge.ends import all_are_exact, all_fail_alike
+from regulp.judge.ends import all_are_exact, all_fail_alike, is_monotonic_over
 from regulp.judge.grading import Grades, grade, same_results
 from regulp.judge.observations import SubnormalWatch
 from regulp.judge.sample import Sample
@@ -112,7 +112,8 @@ class Judgement:
         constant = planned and self._digests.add(batch, results, bins)
         due, talliers = self._due_for_audit(cases), self.talliers
         may_skip = batch.wanted is None and not self._watching
-        if may_skip and constant and batch.consecutive and isinstance(bins, int):
+        constant = constant and batch.consecutive and is_monotonic_over(claim, operands[0])
+        if may_skip and constant and isinstance(bins, int):
             talliers = [tallier for tallier in talliers if not self._add_from_ends(tallier, call, bins, due)]
         if may_skip and talliers and cases >= _WORTH_SCREENING and self._screen:
             self._add_screened(self._screen, talliers, call, bins, due)

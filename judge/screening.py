@@ -18,9 +18,14 @@ from regulp.judge.grading import rules_for
 from regulp.judge.rules import ERROR_UNITS, Errors
 from regulp.oracles import fast
 from regulp.oracles.answers import Flags
-from regulp.oracles.kernels import EXP, EXP_SUB, TILE, Formula, compute_tile
-from regulp.spec import Claim
+from regulp.oracles.functions import FUNCTIONS
+from regulp.oracles.policy import oracle_choices
+from regulp.spec import Claim, Operation, Rounding
 
+TILE = 1024
+"""Cases that are first tried all together."""
+_CHUNK = 1 << 14
+"""Cases whose exact values are computed at a time, and stay in the second-level cache."""
 _MAGNITUDE, _INFINITY = (1 << 63) - 1, 0x7FF << 52
 _FAR = 1 << 62
 _ROUNDS_DOWN = 0.49
@@ -38,8 +43,9 @@ class _Marks(NamedTuple):
     overflows_from: int
     overflow_code: int
     nan_above_code: int
-    suspect_code: int
-    """Exp(0) must be exactly 1, so the result just above that passes only where it is the nearest."""
+    suspect_from: int
+    suspect_to: int
+    """The codes around results that must be exact, such as Exp(0). These pass only as the nearest."""
     doubt: int
     """The oracle's error, or -1 where its ties are true ones."""
     furthest: int
@@ -47,11 +53,17 @@ class _Marks(NamedTuple):
 
 
 class Screen:
-    def __init__(self, claim: Claim, element: FloatFormat, formula: Formula) -> None:
-        self._claim, self._element, self._formula = claim, element, formula
+    """Counts the plain passes of a large batch in one go, and leaves the rest to the full rules."""
+
+    def __init__(self, claim: Claim, element: FloatFormat) -> None:
+        self._element, self._evaluate = element, fast.Evaluator(claim, claim.readings[0], _CHUNK)
         self._step = step = 1 << (52 - element.fraction_bits)
         every = [rules_for(claim, reading, element) for reading in claim.readings]
-        doubt = int(formula.error * 2**53) + 1 if formula.error else -1
+        doubt = int(fast.error_of(claim) * 2**53) + 1 if fast.error_of(claim) else -1
+        listed = [
+            abs(value) for _, value in FUNCTIONS[claim.operation].exact_values if 0 < abs(value) < np.inf
+        ]
+        dictated = element.encode(listed).tolist()
         bound = claim.real_ulp or claim.ulp
         vanishing = element.smallest_normal - element.smallest if claim.flushes else element.smallest / 2**16
         nans_differ = any(rules.nan_has_sign or rules.nan_becomes_zero for rules in every)
@@ -67,22 +79,30 @@ class Screen:
             overflows_from=_bits(element.largest) + step,
             overflow_code=element.largest_code + (not claim.saturating),
             nan_above_code=_FAR if nans_differ else element.largest_code + 1,
-            suspect_code=int(element.encode(1.0)) + 1 if formula.function in (EXP, EXP_SUB) else -1,
+            suspect_from=min(dictated, default=_FAR) - 1,
+            suspect_to=max(dictated, default=-_FAR) + 1,
             doubt=doubt,
             furthest=max(int(reach * step) - abs(doubt) - 1, step // 2),
         )
 
     @classmethod
     def of(cls, claim: Claim) -> Self | None:
-        """None for a claim that it cannot serve."""
-        element, formula = claim.destination, fast.sole_formula(claim)
+        """Return the claim's screen, if one fast form rounded to nearest is right under every reading."""
+        element, function = claim.destination, FUNCTIONS.get(claim.operation)
+        if not (function and function.fast and isinstance(claim.source, FloatFormat)):
+            return None
+        if claim.masked or claim.is_complex or claim.span > 2 or claim.operation is Operation.MUL_CAST:
+            return None
+        if claim.rounding not in (None, Rounding.RINT) or len(set(map(oracle_choices, claim.readings))) > 1:
+            return None
         is_ieee = isinstance(element, FloatFormat) and element.infinity_code and not element.code_values
-        return cls(claim, element, formula) if formula and is_ieee else None  # type: ignore[arg-type]
+        return cls(claim, element) if is_ieee else None  # type: ignore[arg-type]
 
+    @np.errstate(all="ignore")
     def sift(
         self, operands: Sequence[Bits], codes: Bits, bins: Bytes | int, errors_seen: Errors
     ) -> tuple[Integers, int]:
-        """The cases that are left over, and how many of the others are one step off.
+        """Return the cases that are left over, and how many of the others are one step off.
 
         `errors_seen` has, for each bin, the error that a case must exceed to change any maximum.
         """
@@ -91,9 +111,12 @@ class Screen:
         if isinstance(bins, int):
             limits, bins = limits[bins : bins + 1], np.empty(0, np.uint8)
         rows = np.empty(len(codes), np.int64)
-        inputs, outputs = fast.formula_operands(self._claim, operands), widened(self._element, codes)
-        layout = layout_of(self._element)
-        left, off = _sift(self._formula, inputs, outputs, layout, self._marks, bins, limits, rows)
+        inputs, outputs = self._evaluate.columns(operands), widened(self._element, codes)
+        layout, left, off = layout_of(self._element), 0, 0
+        for start in range(0, len(codes), _CHUNK):
+            exact, _ = self._evaluate([column[start : start + _CHUNK] for column in inputs])
+            left, some = _sift(exact, outputs, layout, self._marks, bins, limits, rows, start, left)
+            off += some
         return rows[:left], off
 
 
@@ -103,11 +126,11 @@ def _bits(value: float) -> int:
 
 @inline
 def _sift_together(exacts: Values, codes: Bits, layout: BitLayout, marks: _Marks, limit: int) -> int:
-    """How many results are a step off, where all are ordinary and none is left over. Otherwise -1."""
+    """Count the results that are a step off, or return -1 unless all are ordinary and none is left over."""
     least, greatest = magnitude_range(codes, layout)
     if not least >> layout.fraction_bits or greatest >= layout.largest_code:
         return -1
-    if least <= marks.suspect_code <= greatest:
+    if least <= marks.suspect_to and marks.suspect_from <= greatest:
         return -1
     shift = 52 - layout.fraction_bits
     half, unlike, furthest, nearest_tie, off = 1 << (shift - 1), 0, 0, _FAR, 0
@@ -125,7 +148,7 @@ def _sift_together(exacts: Values, codes: Bits, layout: BitLayout, marks: _Marks
 def _sift_each(
     exacts: Values, codes: Bits, layout: BitLayout, marks: _Marks, limits: Integers, left: Flags
 ) -> int:
-    """Marks those that are left over, and counts the others that are a step off."""
+    """Mark the cases that are left over, and count the others that are a step off."""
     shift, sign_bit = 52 - layout.fraction_bits, 1 << layout.sign_position
     bias, half, off = (layout.min_exponent + 1022) << layout.fraction_bits, 1 << (shift - 1), 0
     for i in range(len(codes)):
@@ -135,7 +158,7 @@ def _sift_each(
         distance = abs(got - exact) + (code & 1)
         plain = (exact >= marks.lowest) & (exact <= marks.highest) & ((got ^ exact) >> 52 == 0)
         plain &= (distance <= min(marks.furthest, limits[i])) & (abs(distance - half) > marks.doubt)
-        plain &= (size != marks.suspect_code) | (distance <= half)
+        plain &= (size < marks.suspect_from) | (size > marks.suspect_to) | (distance <= half)
         tiny = marks.negative_vanishes_below if bits < 0 else marks.vanishes_below
         vanishes = (size == 0) & (exact < tiny)
         overflows = (size == marks.overflow_code) & (exact >= marks.overflows_from) & (exact <= _INFINITY)
@@ -149,7 +172,7 @@ def _sift_each(
 
 @inline
 def _least_limit(bins: Bytes, limit_by_bin: Integers) -> int:
-    """Over the bins, of either sign, from the lowest to the highest of these. That is cheaper than each."""
+    """Return the least limit of all bins, of either sign, from the lowest to the highest of these."""
     sign = len(limit_by_bin) // 2
     lowest, highest = np.uint8(sign - 1), np.uint8(0)
     for i in range(len(bins)):
@@ -163,7 +186,7 @@ def _least_limit(bins: Bytes, limit_by_bin: Integers) -> int:
 
 @inline
 def _any(flags: Flags) -> bool:
-    """Unlike NumPy's, this does not stop early, and so it vectorises."""
+    """Say whether any flag is set. Unlike NumPy's, this does not stop early, and so it vectorises."""
     found = False
     for i in range(len(flags)):
         found |= flags[i]
@@ -172,21 +195,21 @@ def _any(flags: Flags) -> bool:
 
 @kernel
 def _sift(
-    formula: Formula,
-    operands: tuple[Bits, Bits, Bits],
+    chunk: Values,
     codes: Bits,
     layout: BitLayout,
     marks: _Marks,
     bins: Bytes,
     limit_by_bin: Integers,
     rows: Integers,
+    first: int,
+    found: int,
 ) -> tuple[int, int]:
-    """Without `bins`, every case is in the first."""
-    scratch, exacts, limits = np.empty((3, TILE)), np.empty(TILE), np.empty(TILE, np.int64)
-    left, found, off = np.empty(TILE, np.bool_), 0, 0
-    for start in range(0, len(codes), TILE):
+    """Sift the cases from `first`, whose exact values are `chunk`. Without `bins`, all are in bin 0."""
+    limits, left, off = np.empty(TILE, np.int64), np.empty(TILE, np.bool_), 0
+    for start in range(first, first + len(chunk), TILE):
         tile, tile_bins = codes[start : start + TILE], bins[start : start + TILE]
-        compute_tile(formula, operands, start, scratch, exacts[: len(tile)])
+        exacts = chunk[start - first :]
         limit = _least_limit(tile_bins, limit_by_bin) if len(bins) else limit_by_bin[0]
         if layout == SINGLE:
             some = _sift_together(exacts, tile, SINGLE, marks, limit)

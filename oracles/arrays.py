@@ -22,7 +22,7 @@ _UP_PAST = {
 
 
 def values_of(element: Format, codes: Bits, *, flush: bool = False) -> Values:
-    """Flat. An integer past 2^53 is rounded to odd, which keeps every later rounding correct."""
+    """Decode into a flat array. An integer past 2^53 is rounded to odd, so that later roundings are right."""
     if isinstance(element, FloatFormat):
         values = np.empty(codes.size)
         kernels.decode(widened(element, codes), layout_of(element), flush, values)
@@ -35,14 +35,14 @@ def values_of(element: Format, codes: Bits, *, flush: bool = False) -> Values:
 
 
 def add(a: Values, b: Values) -> Values:
-    """Rounded to odd."""
+    """Return the sums, rounded to odd."""
     total = np.empty(len(a))
-    kernels.apply(kernels.ADD, np.ascontiguousarray(a), np.ascontiguousarray(b), total, total)
+    kernels.add(np.ascontiguousarray(a), np.ascontiguousarray(b), total)
     return total
 
 
 def nearest(exact: Values, destination: Format, error: float = 0.0) -> FieldAnswer:
-    """Rounded with ties to even, given the relative error of `exact`."""
+    """Round with ties to even, and mark the doubtful cases, given the relative error of `exact`."""
     want, doubtful = np.empty(len(exact)), np.empty(len(exact), np.bool_)
     kernels.round_nearest(exact, grid_of(destination), error, want, doubtful)
     return FieldAnswer(want, exact, doubtful=doubtful if error else None)
@@ -51,7 +51,7 @@ def nearest(exact: Values, destination: Format, error: float = 0.0) -> FieldAnsw
 def round_to(
     exact: Values, destination: Format, mode: Rounding = Rounding.RINT, *, stop_at_largest: bool = False
 ) -> Values:
-    """With an unbounded exponent, unless rounding towards zero is to stop at the largest value."""
+    """Round with an unbounded exponent, unless rounding towards zero is to stop at the largest value."""
     if mode is Rounding.RINT and isinstance(destination, FloatFormat):
         return nearest(exact, destination).want
     if mode is Rounding.RINT:

@@ -1,10 +1,11 @@
 """Real arithmetic in mpmath, with IEEE 754's special values, and the one rounding to a format.
 
 mpmath has no -0 and leaves the reals outside a function's domain, so zeros, infinities and NaN are Python
-floats here and never reach it.
+floats here.
 """
 
 import math
+from collections.abc import Callable, Sequence
 from fractions import Fraction
 from typing import Any
 
@@ -18,14 +19,15 @@ Real = Any
 
 EXP_LIMIT = 600.0
 """Exp's finite arguments are clamped to ±this, far past every format's range, to count steps."""
+RANGE_LIMIT = 2.0**900
+"""A function's value is held between this magnitude and its reciprocal, so that a float64 can carry it."""
 
 # Sums and products of up to three floats are exact in 2048 bits, and a quotient or root of them that is not
 # exact lies further than that from every rounding boundary.
 _wide = mpmath.mp.clone()
 _wide.prec = 2048
 # The closest that Exp or a logarithm of a float comes to a boundary is 2^-149, at Exp of the least subnormal.
-_transcendental = mpmath.mp.clone()
-_transcendental.prec = 320
+FUNCTION_BITS = 320
 
 
 def is_special(value: Real) -> bool:
@@ -33,7 +35,7 @@ def is_special(value: Real) -> bool:
 
 
 def _stand_in(value: Real) -> float:
-    """Next to a special operand, only the sign of an ordinary one matters."""
+    """Reduce an ordinary operand to ±1: next to a special one, only its sign matters."""
     return float(value) if is_special(value) else 1.0 if value > 0 else -1.0
 
 
@@ -55,20 +57,17 @@ def div(a: Real, b: Real) -> Real:
     return _stand_in(a) / _stand_in(b) if is_special(a) or is_special(b) else _wide.fdiv(a, b)
 
 
-def sqrt(x: float) -> Real:
-    if x < 0:
-        return math.nan
-    return x if is_special(x) else _transcendental.sqrt(x)
-
-
-def exp(x: float) -> Real:
-    return math.exp(x) if is_special(x) else _transcendental.exp(min(max(x, -EXP_LIMIT), EXP_LIMIT))
-
-
-def log(x: float, base: int | None = None) -> Real:
-    if x <= 0:
-        return -math.inf if x == 0 else math.nan
-    return x if is_special(x) else _transcendental.log(x, base) or 0.0
+def evaluated(definition: Callable[..., Real], operands: Sequence[float]) -> Real:
+    """Call a function that is written in mpmath, and return its value as a `Real`."""
+    with mpmath.workprec(FUNCTION_BITS):
+        value = definition(*(x if is_special(x) else mpmath.mpf(x) for x in operands))
+        if is_special(value):
+            return float(value)
+        if value.imag or not value or not mpmath.isfinite(value):
+            return math.nan if value.imag else float(value.real)
+        if 1 / RANGE_LIMIT <= abs(value.real) <= RANGE_LIMIT:
+            return value.real
+        return _stand_in(value.real) * (RANGE_LIMIT if abs(value) > 1 else 1 / RANGE_LIMIT)
 
 
 def as_fraction(value: Real) -> Fraction:
@@ -79,7 +78,7 @@ def as_fraction(value: Real) -> Fraction:
 
 
 def binade(magnitude: Fraction) -> int:
-    """floor(log2) of a positive number."""
+    """Return floor(log2) of a positive number."""
     top, bottom = magnitude.as_integer_ratio()
     estimate = top.bit_length() - bottom.bit_length()
     return estimate - (top << max(-estimate, 0) < bottom << max(estimate, 0))
@@ -87,12 +86,14 @@ def binade(magnitude: Fraction) -> int:
 
 def spacing(magnitude: Fraction, destination: Format) -> Fraction:
     if isinstance(destination, FloatFormat):
-        return Fraction(2) ** destination.spacing_exponent(binade(magnitude))
+        return Fraction(2) ** destination.spacing_exponent(
+            binade(magnitude or Fraction(destination.smallest))
+        )
     return Fraction(1)
 
 
 def round_to(value: Real, destination: Format, mode: Rounding = Rounding.RINT) -> float:
-    """`value` rounded once, as if the format went on past its largest value."""
+    """Round `value` once, as if the format went on past its largest value."""
     if is_special(value):
         return float(value)
     number = as_fraction(value)

@@ -1,41 +1,25 @@
 """The certified array path: float64 where its error bound decides, and mpmath everywhere else."""
 
+import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
 from regulp.formats import Bits, FloatFormat, IntFormat, Values
-from regulp.formats.compiled import grid_of, layout_of, widened
+from regulp.formats.compiled import layout_of, widened
 from regulp.oracles import kernels, scalar
 from regulp.oracles.answers import Answer, FieldAnswer, Flags, case_codes
 from regulp.oracles.arrays import add, nearest, round_to, values_of
 from regulp.oracles.casts import cast, fitted
-from regulp.oracles.policy import COMPARE, flushes_inputs, inactive_lane, muls_cast_ties, oracle_choices
+from regulp.oracles.functions import FUNCTIONS
+from regulp.oracles.policy import COMPARE, flushes_inputs, inactive_lane, muls_cast_ties
 from regulp.oracles.real_bound import attach_reach
-from regulp.spec import Choice, Claim, Operation, Reading, Rounding
+from regulp.spec import Choice, Claim, Operation, Reading
 from regulp.spec.terms import REDUCTIONS
 
 COMPLEX_QUOTIENT_ERROR = 2.0**-51
 """The four products are exact; two sums and the division each add 2^-53."""
-
-_FUNCTIONS = {
-    Operation.NEG: kernels.NEG,
-    Operation.ABS: kernels.ABS,
-    Operation.SQRT: kernels.SQRT,
-    Operation.EXP: kernels.EXP,
-    Operation.LN: kernels.LN,
-    Operation.LOG2: kernels.LOG2,
-    Operation.LOG10: kernels.LOG10,
-    Operation.ADD: kernels.ADD,
-    Operation.SUB: kernels.SUB,
-    Operation.ABS_SUB: kernels.ABS_SUB,
-    Operation.MUL: kernels.MUL,
-    Operation.DIV: kernels.DIV,
-    Operation.EXP_SUB: kernels.EXP_SUB,
-    Operation.FMA: kernels.FMA,
-}
-_APPROXIMATED = {Operation.EXP, Operation.EXP_SUB, Operation.LN, Operation.LOG2, Operation.LOG10}
 
 _INTEGER_FUNCTIONS: dict[Operation, Callable[..., Any]] = {
     Operation.ADD: np.add,
@@ -49,13 +33,13 @@ _INTEGER_FUNCTIONS: dict[Operation, Callable[..., Any]] = {
 
 
 def answer(claim: Claim, operands: Sequence[Bits], reading: Reading) -> Answer:
-    """What `scalar.answer` gives for every case."""
+    """Return the right answers for a batch: what `scalar.answer` would give for each case."""
     if claim.operation in REDUCTIONS:
         return Answer(_reduce(claim, operands, reading))
     result = _all_lanes(claim, operands[:-1] if claim.masked else operands, reading)
     field = result.fields[0]
     if claim.real_ulp:
-        attach_reach(claim, operands, field, approximated=claim.operation in _APPROXIMATED)
+        attach_reach(claim, operands, field, error=error_of(claim))
     if claim.masked:
         _zero_inactive_lanes(claim, result, operands[-1] == 0)
     if field.doubtful is not None and field.doubtful.any():
@@ -74,7 +58,10 @@ def _escalate(
         field.want[index] = element.want
         if field.alternative is not None:
             field.alternative[index] = element.want if element.alternative is None else element.alternative
-        if field.reach:
+        if not FUNCTIONS[claim.operation].fast:
+            assert field.exact is not None and field.strict is not None  # noqa: PT018
+            field.exact[index], field.strict[index] = float(element.exact), element.strict
+        if field.reach and math.isfinite(element.want):
             field.reach[0][index], field.reach[1][index] = scalar.within_real_bound(claim, element.exact)
 
 
@@ -86,6 +73,9 @@ def _all_lanes(claim: Claim, operands: Sequence[Bits], reading: Reading) -> Answ
         if claim.ulp and field.exact is not None:
             field.strict = field.exact == 0
         return Answer([field])
+    if claim.operation in COMPARE:
+        values = (values_of(claim.source, codes, flush=claim.flushes) for codes in operands)
+        return Answer([FieldAnswer(COMPARE[claim.operation](*values).astype(np.int64))])
     if isinstance(claim.source, IntFormat):
         return Answer([_integer(claim, claim.source, operands)])
     if claim.operation is Operation.MUL_CAST:
@@ -96,47 +86,66 @@ def _all_lanes(claim: Claim, operands: Sequence[Bits], reading: Reading) -> Answ
 
 
 def _copied(claim: Claim, codes: Bits) -> Bits:
-    """A float is copied as its code, so that no two NaNs are alike."""
+    """Return Duplicate's result. A float is copied as its code, so that no two NaNs are alike."""
     element = claim.results[0].format
     return element.decode(codes) if isinstance(element, IntFormat) else codes.astype(np.int64)
 
 
-def sole_formula(claim: Claim) -> kernels.Formula | None:
-    """The one compiled function, if any, whose value rounded to nearest is right under every reading."""
-    source, choices = claim.source, {oracle_choices(reading) for reading in claim.readings}
-    if claim.masked or claim.is_complex or len(choices) > 1 or not isinstance(source, FloatFormat):
-        return None
-    if claim.operation is Operation.CAST and claim.rounding in (None, Rounding.RINT):
-        return _formula(claim, kernels.COPY, *choices)
-    if claim.operation is Operation.REDUCE_SUM and claim.span == 2:
-        return _formula(claim, kernels.ADD, *choices)
-    return _formula(claim, _FUNCTIONS[claim.operation], *choices) if claim.operation in _FUNCTIONS else None
+def error_of(claim: Claim) -> float:
+    """Return the relative error of the fast form of the claim's function."""
+    form = FUNCTIONS[claim.operation].fast
+    return form.error if form else 0.0
 
 
-def formula_operands(claim: Claim, operands: Sequence[Bits]) -> tuple[Bits, Bits, Bits]:
-    """Always three, so that each loop is compiled once."""
-    assert isinstance(claim.source, FloatFormat)
-    codes = [widened(claim.source, column) for column in (operands[0].T if claim.span == 2 else operands)]
-    return codes[0], codes[len(codes) > 1], codes[-1]
+class Evaluator:
+    """Applies the fast form of a claim's function to operands' codes, in buffers that it reuses."""
+
+    def __init__(self, claim: Claim, reading: Reading, most_cases: int) -> None:
+        self._function = FUNCTIONS[claim.operation]
+        assert self._function.fast and isinstance(claim.source, FloatFormat)  # noqa: PT018
+        self._claim, self._source, self._compute = claim, claim.source, self._function.fast.compute
+        self._layout, self._flush = layout_of(claim.source), flushes_inputs(claim, reading)
+        self._buffers = list(np.empty(((len(claim.operands) - claim.masked) * claim.span + 1, most_cases)))
+
+    def columns(self, operands: Sequence[Bits]) -> list[Bits]:
+        """Return the codes of each of the function's arguments. A sum of pairs has two in one operand."""
+        return [
+            widened(self._source, codes) for codes in (operands[0].T if self._claim.span == 2 else operands)
+        ]
+
+    def __call__(self, columns: Sequence[Bits]) -> tuple[Values, list[Values]]:
+        """Return the function's values and its arguments. They last until the next call."""
+        *arguments, exact = [buffer[: len(columns[0])] for buffer in self._buffers]
+        normal = True
+        for codes, values in zip(columns, arguments, strict=True):
+            normal &= kernels.decode(codes, self._layout, self._flush, values)
+        if self._claim.operation is Operation.EXP_SUB:
+            kernels.subtract_in_float(arguments[0], arguments.pop(), self._claim.flushes)
+        self._compute(*arguments, exact)
+        for operand, result in () if normal else self._function.exact_values:
+            exact[_equal_bits(arguments[0], operand)] = result
+        return exact, arguments
 
 
-def _formula(claim: Claim, function: int, reading: Reading) -> kernels.Formula:
-    assert isinstance(claim.source, FloatFormat)
-    flush = claim.flushes if claim.operation is Operation.EXP_SUB else flushes_inputs(claim, reading)
-    error = kernels.APPROXIMATION_ERROR if claim.operation in _APPROXIMATED else 0.0
-    return kernels.Formula(function, layout_of(claim.source), flush, error)
+def _equal_bits(values: Values, value: float) -> Flags:
+    equal: Flags = values.view(np.int64) == np.float64(value).view(np.int64)
+    return equal
 
 
+@np.errstate(all="ignore")
 def _floating(claim: Claim, operands: Sequence[Bits], reading: Reading) -> FieldAnswer:
-    formula, size = _formula(claim, _FUNCTIONS[claim.operation], reading), operands[0].size
-    exact, want, strict, doubtful = np.empty(size), np.empty(size), np.empty(size, bool), np.empty(size, bool)
-    kernels.evaluate(
-        formula,
-        formula_operands(claim, operands),
-        grid_of(claim.destination),
-        (exact, want, strict, doubtful),
-    )
-    return FieldAnswer(want, exact, strict, doubtful=doubtful if formula.error else None)
+    function, size = FUNCTIONS[claim.operation], operands[0].size
+    if not function.fast:
+        return FieldAnswer(np.zeros(size), np.zeros(size), np.zeros(size, bool), doubtful=np.ones(size, bool))
+    evaluate = Evaluator(claim, reading, size)
+    exact, arguments = evaluate(evaluate.columns(operands))
+    field = nearest(exact, claim.destination, function.fast.error)
+    field.strict = exact == 0
+    if field.strict.any():
+        field.strict &= np.logical_or.reduce([(values == 0) | np.isinf(values) for values in arguments])
+    for operand, _ in function.exact_values:
+        field.strict |= _equal_bits(arguments[0], operand)
+    return field
 
 
 def _muls_cast(claim: Claim, operands: Sequence[Bits], reading: Reading) -> FieldAnswer:
@@ -164,8 +173,6 @@ def _complex_quotient(claim: Claim, operands: Sequence[Bits]) -> Answer:
 
 def _integer(claim: Claim, element: IntFormat, operands: Sequence[Bits]) -> FieldAnswer:
     arguments = [element.decode(operand) for operand in operands]
-    if claim.operation in COMPARE:
-        return FieldAnswer(COMPARE[claim.operation](*arguments).astype(np.int64))
     values = _INTEGER_FUNCTIONS[claim.operation](*arguments)
     may_wrap = claim.operation in (Operation.NEG, Operation.ABS)
     wrapped = fitted(values, element, clamp=False) if may_wrap else None
@@ -191,7 +198,7 @@ def _reduce(claim: Claim, operands: Sequence[Bits], reading: Reading) -> list[Fi
 
 
 def _stored(exact: Values, element: FloatFormat, *, saturating: bool) -> Values:
-    """A partial sum as a register holds it."""
+    """Round partial sums as a register holds it."""
     rounded = round_to(exact, element)
     overflow = np.abs(rounded) > element.largest
     rounded[overflow] = np.copysign(element.largest if saturating else np.inf, rounded[overflow])

@@ -4,6 +4,7 @@ u is 2^-53. Operands have at most 24 significant bits, so no float64 here overfl
 """
 
 import math
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -31,27 +32,12 @@ Flags = NDArray[np.bool_]
 APPROXIMATION_ERROR = 2.0**-46
 """The relative error assumed for `_exp` and `_log`, over four times what either can reach."""
 
-# What `apply` computes.
-COPY, NEG, ABS, SQRT, EXP, LN, LOG2, LOG10, ADD, SUB, ABS_SUB, MUL, DIV, EXP_SUB, FMA = range(15)
-
-TILE = 1024
-"""Cases that go through every stage together, in the first-level cache."""
 _LOG2_E, _LN2, _LN2_TAIL = 1.4426950408889634, 0.6931471805599453, 2.3190468138462996e-17
 _LOG10_E, _LOG10_2 = 0.4342944819032518, 0.3010299956639812
 _EXP_SERIES = tuple(1 / math.factorial(power) for power in range(12, -1, -1))
 _ATANH_ODD, _ATANH_EVEN = (tuple(2 / power for power in range(top, 0, -4)) for top in (19, 17))
 _SQRT_HALF_BITS = 0x3FE6A09E667F3BCD
 _FLOAT_GRID, _FLOAT_OVERFLOW, _FLOAT_SMALLEST_NORMAL = Grid(23, -126, 960), 2.0**128, 2.0**-126
-
-
-class Formula(NamedTuple):
-    """An element-wise function of codes."""
-
-    function: int
-    layout: BitLayout
-    flush: bool
-    error: float
-    """Relative. Zero where the value rounds as the exact one does."""
 
 
 class Direction(NamedTuple):
@@ -66,7 +52,7 @@ class Direction(NamedTuple):
 
 @inline
 def _sum_to_odd(a: float, b: float) -> float:
-    """a + b rounded to odd, which any later rounding to 51 bits or fewer treats as the exact sum."""
+    """Return a + b rounded to odd, which any later rounding to 51 bits or fewer treats as the exact sum."""
     total = a + b
     b_part = total - a
     lost = (a - (total - b_part)) + (b - b_part)
@@ -85,7 +71,10 @@ def _horner(coefficients: tuple[float, ...], x: float) -> float:
 
 @inline
 def _exp(x: float) -> float:
-    """x = k ln 2 + r with |r| < 0.3466. Ending the series at r^12 costs 2^-51.7, and rounding under 8u."""
+    """Compute e^x as 2^k e^r, with |r| < 0.3466.
+
+    Ending the series at r^12 costs 2^-51.7, and rounding under 8u.
+    """
     clamped = min(max(x, -EXP_LIMIT), EXP_LIMIT)
     shifted = fma(clamped, _LOG2_E, 1.5 * 2.0**52)
     k = shifted - 1.5 * 2.0**52
@@ -96,8 +85,9 @@ def _exp(x: float) -> float:
 
 @inline
 def _log(x: float, log_two: float, log_e: float) -> float:
-    """x = 2^k m with m within √2 of 1, and ln m = 2 atanh(s) for s = (m - 1)/(m + 1), |s| < 0.1716.
+    """Compute a logarithm of x = 2^k m, with m within √2 of 1.
 
+    ln m = 2 atanh(s) for s = (m - 1)/(m + 1), so |s| < 0.1716.
     Cutting the series after s^19 costs 2^-55 and rounding under 7u. Adding k log 2 can cancel by a factor
     of 3 at most, so the whole stays under 2^-48.
     """
@@ -114,14 +104,14 @@ def _log(x: float, log_two: float, log_e: float) -> float:
 
 @inline
 def _nearest(value: float, grid: Grid) -> tuple[float, float]:
-    """The magnitude rounded with ties to even, by adding a number that ends at the step; and the step."""
+    """Return the magnitude rounded with ties to even, and the format's step there."""
     step = power_of_two(binade_of(abs(value), grid) - grid.fraction_bits)
     return (abs(value) + step * 2.0**52) - step * 2.0**52, step
 
 
 @inline
 def _enclose(magnitude: float, grid: Grid, tapers: Tapers) -> tuple[float, float, float]:
-    """Whole steps, the fraction of a step left over, and the step. All are exact."""
+    """Split a magnitude exactly into whole steps and a fraction of one, and return the step too."""
     binade = binade_of(magnitude, grid)
     exponent = binade - fraction_bits_at(binade, grid, tapers)
     scaled = magnitude * power_of_two(-exponent)
@@ -135,66 +125,55 @@ def _decode_normals(codes: Bits, layout: BitLayout, values: Values) -> None:
 
 
 @kernel
-def decode(codes: Bits, layout: BitLayout, flush: bool, values: Values) -> None:
+def decode(codes: Bits, layout: BitLayout, flush: bool, values: Values) -> bool:
+    """Fill `values` from the codes, and return whether all are normal numbers."""
     lowest, highest = magnitude_range(codes, layout)
     if lowest >> layout.fraction_bits and highest <= layout.largest_code:
         if layout == SINGLE:
             _decode_normals(codes, SINGLE, values)
         else:
             _decode_normals(codes, layout, values)
-        return
+        return True
     least = power_of_two(layout.min_exponent) if flush else 0.0
     for i in range(len(codes)):
         value = value_of(i64(codes[i]), layout)
         values[i] = math.copysign(0.0, value) if abs(value) < least else value
+    return False
 
 
 @kernel
-def apply(function: int, x: Values, y: Values, z: Values, exact: Values) -> None:
-    """Negation and products are exact, and sums are rounded to odd.
+def exp(x: Values, exact: Values) -> None:
+    for i in range(len(exact)):
+        exact[i] = _exp(x[i])
 
-    Quotients and roots are rounded to 53 bits. As 53 > 2 * 24 + 2, they land on a value or a tie of the
-    narrow format only when they are exactly there, so rounding them again is the correct rounding.
-    """
-    cases = range(len(exact))
-    if function == COPY:
-        for i in cases:
-            exact[i] = x[i]
-    elif function == NEG:
-        for i in cases:
-            exact[i] = math.copysign(x[i], -math.copysign(1.0, x[i]))
-    elif function == SQRT:
-        for i in cases:
-            exact[i] = np.sqrt(x[i])
-    elif function == EXP:
-        for i in cases:
-            exact[i] = _exp(x[i])
-    elif LN <= function <= LOG10:
-        log_two, log_e = ((_LN2, 1.0), (1.0, _LOG2_E), (_LOG10_2, _LOG10_E))[function - LN]
-        for i in cases:
-            exact[i] = _log(x[i], log_two, log_e)
-    elif ADD <= function <= ABS_SUB:
-        sign = 1.0 if function == ADD else -1.0
-        for i in cases:
-            total = _sum_to_odd(x[i], sign * y[i])
-            exact[i] = abs(total) if function == ABS_SUB else total
-    elif function == MUL:
-        for i in cases:
-            exact[i] = x[i] * y[i]
-    elif function == DIV:
-        for i in cases:
-            exact[i] = x[i] / y[i]
-    elif function == FMA:
-        for i in cases:
-            exact[i] = _sum_to_odd(x[i] * y[i], z[i])
-    else:
-        for i in cases:
-            exact[i] = abs(x[i])
+
+@kernel
+def _logarithm(log_two: float, log_e: float, x: Values, exact: Values) -> None:
+    for i in range(len(exact)):
+        exact[i] = _log(x[i], log_two, log_e)
+
+
+@kernel
+def _sum(sign: float, absolute: bool, x: Values, y: Values, exact: Values) -> None:
+    for i in range(len(exact)):
+        total = _sum_to_odd(x[i], sign * y[i])
+        exact[i] = abs(total) if absolute else total
+
+
+ln, log2 = partial(_logarithm, _LN2, 1.0), partial(_logarithm, 1.0, _LOG2_E)
+log10 = partial(_logarithm, _LOG10_2, _LOG10_E)
+add, subtract, distance = partial(_sum, 1.0, False), partial(_sum, -1.0, False), partial(_sum, -1.0, True)
+
+
+@kernel
+def multiply_add(x: Values, y: Values, z: Values, exact: Values) -> None:
+    for i in range(len(exact)):
+        exact[i] = _sum_to_odd(x[i] * y[i], z[i])
 
 
 @kernel
 def round_nearest(exact: Values, grid: Grid, error: float, want: Values, doubtful: Flags) -> None:
-    """A case is doubtful when a tie lies within the relative `error` of its value."""
+    """Round to nearest, and mark as doubtful each value with a tie within its relative `error`."""
     for i in range(len(exact)):
         value = exact[i]
         rounded, step = _nearest(value, grid)
@@ -232,7 +211,7 @@ def round_hybrid(
 
 @kernel
 def to_integers(whole: Values, lowest: int, highest: int, clamp: bool, want: NDArray[np.int64]) -> None:
-    """Infinities always clamp and NaN gives 0. What wraps keeps its low 64 bits, exactly, on the way."""
+    """Convert whole numbers to integers that clamp or wrap. Infinities always clamp, and NaN gives 0."""
     for i in range(len(whole)):
         value = whole[i]
         low_bits = value - np.floor(value * 2.0**-64 + 0.5) * 2.0**64 if abs(value) < math.inf else 0.0
@@ -242,55 +221,12 @@ def to_integers(whole: Values, lowest: int, highest: int, clamp: bool, want: NDA
         want[i] = result
 
 
-@inline
-def _subtract_in_float(x: Values, y: Values, flush: bool) -> None:
+@kernel
+def subtract_in_float(x: Values, y: Values, flush: bool) -> None:
+    """Replace x with x - y, as a float register holds it."""
     least = _FLOAT_SMALLEST_NORMAL if flush else 0.0
     for i in range(len(x)):
         difference = _sum_to_odd(x[i], -y[i])
         rounded = _nearest(difference, _FLOAT_GRID)[0]
         rounded = math.inf if rounded >= _FLOAT_OVERFLOW else (0.0 if rounded < least else rounded)
         x[i] = math.copysign(rounded, difference)
-
-
-@inline
-def _mark_dictated(function: int, x: Values, addend: Values, exact: Values, strict: Flags) -> None:
-    """Finite results that must be exact whatever the bound. A zero that comes of cancellation is not one."""
-    if function == EXP:
-        for i in range(len(exact)):
-            strict[i] = (exact[i] == 0) | (x[i] == 0)
-    else:
-        witness = addend if function == FMA or ADD <= function <= ABS_SUB else exact
-        for i in range(len(exact)):
-            strict[i] = (exact[i] == 0) & (witness[i] == 0)
-
-
-@inline
-def compute_tile(
-    formula: Formula, operands: tuple[Bits, Bits, Bits], start: int, scratch: Values, exact: Values
-) -> None:
-    """Fills `exact` for the cases from `start`, and leaves the values of their operands in `scratch`."""
-    function, layout, flush, _ = formula
-    for index in range(1 + (function >= ADD) + (function == FMA)):
-        codes = operands[index][start : start + len(exact)]
-        decode(codes, layout, flush and function != EXP_SUB, scratch[index])
-    if function == EXP_SUB:
-        _subtract_in_float(scratch[0][: len(exact)], scratch[1], flush)
-    apply(EXP if function == EXP_SUB else function, scratch[0], scratch[1], scratch[2], exact)
-
-
-@kernel
-def evaluate(
-    formula: Formula,
-    operands: tuple[Bits, Bits, Bits],
-    grid: Grid,
-    outputs: tuple[Values, Values, Flags, Flags],
-) -> None:
-    """Fills (exact, want, strict, doubtful), rounding to nearest."""
-    exact, want, strict, doubtful = outputs
-    scratch = np.empty((3, TILE))
-    final = EXP if formula.function == EXP_SUB else formula.function
-    for start in range(0, len(exact), TILE):
-        tile = slice(start, start + TILE)
-        compute_tile(formula, operands, start, scratch, exact[tile])
-        round_nearest(exact[tile], grid, formula.error, want[tile], doubtful[tile])
-        _mark_dictated(final, scratch[0], scratch[2 if final == FMA else 0], exact[tile], strict[tile])

@@ -15,8 +15,11 @@ _BESIDE_ONE = 2.0**-50
 """No boundary lies this near 1 but 1 itself, as a bound has at most three decimals."""
 
 
-def attach_reach(claim: Claim, operands: Sequence[Bits], field: FieldAnswer, *, approximated: bool) -> None:
-    """A case is doubtful where the ends of the interval that holds its exact value differ in reach."""
+def attach_reach(claim: Claim, operands: Sequence[Bits], field: FieldAnswer, *, error: float) -> None:
+    """Set `field.reach`, the magnitudes within the claim's real bound, given the fast form's relative error.
+
+    A case becomes doubtful where the two ends of the interval that holds its exact value differ in reach.
+    """
     assert field.exact is not None
     assert field.strict is not None
     bound, element = claim.real_ulp or 0.0, claim.destination
@@ -25,7 +28,7 @@ def attach_reach(claim: Claim, operands: Sequence[Bits], field: FieldAnswer, *, 
     magnitude = np.where(ordinary, np.abs(field.exact), 0.0)
     # With a bound in eighths, boundaries have 27 bits, and the basic operations are safe to round again.
     in_eighths = (bound * 8).is_integer()
-    slack = magnitude * (APPROXIMATION_ERROR if approximated or not in_eighths else 0.0)
+    slack = magnitude * max(error, 0.0 if in_eighths else APPROXIMATION_ERROR)
     if not in_eighths:
         # float64 has rounded such a bound, which counts beside a value far below one step.
         slack += ordinary * (APPROXIMATION_ERROR * bound * element.smallest)

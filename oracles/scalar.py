@@ -9,6 +9,7 @@ from fractions import Fraction
 from regulp.formats import E8M0, FLOAT, HALF, HIFLOAT8, FloatFormat, IntFormat
 from regulp.oracles import exact
 from regulp.oracles.exact import Real, add, div, mul, round_to
+from regulp.oracles.functions import FUNCTIONS
 from regulp.oracles.policy import (
     COMPARE,
     HYBRID_ROUNDS_WITHIN,
@@ -32,27 +33,12 @@ class Element:
     """The real number that was rounded last. None for an integer."""
     alternative: float | int | None = None
     """Equally right, where the vendor allows either."""
+    strict: bool = False
+    """Must be exact whatever the bound. An infinite or NaN `want` always must."""
 
 
 _QUOTIENT_SLACK = Fraction(1, 1 << 1000)
 """Above mpmath's rounding of a quotient such as 1/5, and below any true distance from a real bound."""
-
-_FUNCTIONS: dict[Operation, Callable[..., Real]] = {
-    Operation.EXP: exact.exp,
-    Operation.LN: exact.log,
-    Operation.LOG2: lambda x: exact.log(x, 2),
-    Operation.LOG10: lambda x: exact.log(x, 10),
-    Operation.SQRT: exact.sqrt,
-    Operation.NEG: operator.neg,
-    Operation.ABS: abs,
-    Operation.ADD: add,
-    Operation.SUB: lambda a, b: add(a, -b),
-    Operation.MUL: mul,
-    Operation.DIV: div,
-    Operation.FMA: lambda a, b, c: add(mul(a, b), c),
-    # Rounding to nearest is symmetric, so Abs may as well come before it.
-    Operation.ABS_SUB: lambda a, b: abs(add(a, -b)),
-}
 
 _INTEGER_FUNCTIONS: dict[Operation, Callable[..., int]] = {
     Operation.ADD: operator.add,
@@ -66,7 +52,7 @@ _INTEGER_FUNCTIONS: dict[Operation, Callable[..., int]] = {
 
 
 def answer(claim: Claim, case: Sequence[Sequence[int]], reading: Reading) -> list[Element] | None:
-    """The elements of all results in order, given each operand's codes. None where nothing is promised."""
+    """Return the elements of all results, given each operand's codes, or None if nothing is promised."""
     values = [field.format.decode(codes).tolist() for field, codes in zip(claim.operands, case, strict=True)]
     mask = values.pop() if claim.masked else [1] * claim.span
     if isinstance(claim.source, FloatFormat) and flushes_inputs(claim, reading):
@@ -78,9 +64,13 @@ def answer(claim: Claim, case: Sequence[Sequence[int]], reading: Reading) -> lis
         return [Element(copied[0] if mask[0] else 0)]
     if not mask[0]:
         zero = claim.results[0].format.decode(0).item()
-        return [Element(zero, zero if isinstance(zero, float) else None)] * claim.results[0].width
+        return [Element(zero, zero if isinstance(zero, float) else None, strict=True)] * claim.results[
+            0
+        ].width
     if claim.operation is Operation.CAST:
-        return [_cast(claim, case[0][0], values[0][0], reading)]
+        return [replace(_cast(claim, case[0][0], values[0][0], reading), strict=values[0][0] == 0)]
+    if claim.operation in COMPARE:
+        return [Element(int(COMPARE[claim.operation](values[0][0], values[1][0])))]
     if isinstance(claim.source, IntFormat):
         return [_integer(claim, claim.source, [operand[0] for operand in values])]
     if claim.is_complex and claim.operation is Operation.DIV:
@@ -89,7 +79,7 @@ def answer(claim: Claim, case: Sequence[Sequence[int]], reading: Reading) -> lis
 
 
 def within_real_bound(claim: Claim, value: Real) -> tuple[float, float]:
-    """The least and greatest magnitudes of the format that lie within `claim.real_ulp` of `value`."""
+    """Return the least and greatest magnitudes of the format that lie within `claim.real_ulp` of `value`."""
     magnitude = abs(exact.as_fraction(value))
     bound = Fraction(str(claim.real_ulp)) + _QUOTIENT_SLACK
     distance = bound * exact.spacing(magnitude, claim.destination)
@@ -102,7 +92,7 @@ def _flushed(value: float, element: FloatFormat) -> float:
 
 
 def _stored(value: Real, element: FloatFormat, *, saturating: bool = False) -> float:
-    """An intermediate result as a register holds it."""
+    """Round an intermediate result as a register holds it."""
     rounded = round_to(value, element)
     if abs(rounded) > element.largest:
         return math.copysign(element.largest if saturating else math.inf, rounded)
@@ -110,16 +100,18 @@ def _stored(value: Real, element: FloatFormat, *, saturating: bool = False) -> f
 
 
 def _floating(claim: Claim, arguments: Sequence[float], reading: Reading) -> Element:
-    mode = Rounding.RINT
+    function, mode = FUNCTIONS[claim.operation], Rounding.RINT
     if claim.operation is Operation.EXP_SUB:
         difference = _stored(add(arguments[0], -arguments[1]), FLOAT)
-        value = exact.exp(_flushed(difference, FLOAT) if claim.flushes else difference)
-    elif claim.operation is Operation.MUL_CAST:
-        value, mode = mul(*arguments), muls_cast_ties(reading)
+        arguments = [_flushed(difference, FLOAT) if claim.flushes else difference]
+    value = function(*arguments)
+    # A zero that comes of cancellation is not dictated by a zero or infinite operand.
+    dictated = value == 0 and any(map(exact.is_special, arguments))
+    if claim.operation is Operation.MUL_CAST:
+        mode = muls_cast_ties(reading)
         value = value if Choice.PRODUCT_EXACT in reading else round_to(value, claim.source)
-    else:
-        value = _FUNCTIONS[claim.operation](*arguments)
-    return Element(round_to(value, claim.destination, mode), value)
+    strict = dictated or function.listed_value(arguments[0]) is not None
+    return Element(round_to(value, claim.destination, mode), value, strict=strict)
 
 
 def _complex_quotient(claim: Claim, a: float, b: float, c: float, d: float) -> list[Element] | None:
@@ -131,7 +123,7 @@ def _complex_quotient(claim: Claim, a: float, b: float, c: float, d: float) -> l
     for value in (div(add(mul(a, c), mul(b, d)), norm), div(add(mul(b, c), -mul(a, d)), norm)):
         want = round_to(value, claim.destination)
         is_zero = want == 0 or (claim.flushes and abs(want) < claim.destination.smallest_normal)
-        elements.append(Element(want, value, -math.copysign(0.0, want) if is_zero else None))
+        elements.append(Element(want, value, -math.copysign(0.0, want) if is_zero else None, a == b == 0))
     return elements
 
 
@@ -140,11 +132,12 @@ def _reduce(claim: Claim, lanes: list[float], mask: list[int], reading: Reading)
     filler = inactive_lane(claim, reading)
     lanes = [lane if active else filler for lane, active in zip(lanes, mask, strict=True)]
     if claim.operation is Operation.REDUCE_SUM:
+        all_zero = not any(lanes)
         while len(lanes) > 2:
             pairs = zip(lanes[0::2], lanes[1::2], strict=True)
             lanes = [_stored(add(a, b), claim.source, saturating=claim.saturating) for a, b in pairs]
         total = add(*lanes) if any(mask) else 0.0
-        return [Element(round_to(total, claim.source), total)]
+        return [Element(round_to(total, claim.source), total, strict=all_zero)]
     direction = 1 if claim.operation is Operation.REDUCE_MAX else -1
 
     def strength(index: int) -> tuple[float, ...]:
@@ -152,7 +145,9 @@ def _reduce(claim: Claim, lanes: list[float], mask: list[int], reading: Reading)
         return (1,) if math.isnan(lane) else (0, lane, math.copysign(1, lane))
 
     index = max(range(len(lanes)), key=strength)
-    return [Element(lanes[index], lanes[index]), Element(index)][: len(claim.results)]
+    return [Element(lanes[index], lanes[index], strict=lanes[index] == 0), Element(index)][
+        : len(claim.results)
+    ]
 
 
 def _fitted(value: int, destination: IntFormat, *, clamp: bool) -> int:
@@ -162,8 +157,6 @@ def _fitted(value: int, destination: IntFormat, *, clamp: bool) -> int:
 
 
 def _integer(claim: Claim, element: IntFormat, arguments: list[int]) -> Element:
-    if claim.operation in COMPARE:
-        return Element(int(COMPARE[claim.operation](*arguments)))
     value = _INTEGER_FUNCTIONS[claim.operation](*arguments)
     may_wrap = claim.operation in (Operation.NEG, Operation.ABS)
     wrapped = _fitted(value, element, clamp=False) if may_wrap else None
@@ -197,7 +190,7 @@ def _cast(claim: Claim, code: int, value: float, reading: Reading) -> Element:
 
 
 def _hybrid(claim: Claim, code: int, value: float, reading: Reading) -> Element:
-    """Cast.md's rule: outside the widest binades, the input's own low bits are the threshold."""
+    """Round by Cast.md's rule: outside the widest binades, the input's own low bits are the threshold."""
     nearest = Element(round_to(value, HIFLOAT8, Rounding.ROUND), value)
     if exact.is_special(value) or abs(value) < HIFLOAT8.smallest / 2:
         return nearest

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from regulp.formats import FORMATS
 from regulp.results.record import ClaimResult, Promise, Record
 from regulp.results.verdicts import worst_verdict
+from regulp.spec.terms import TABLES
 
 Cell = list[ClaimResult]
 """The variants of one interface and dtype."""
@@ -14,12 +15,15 @@ _DTYPE_ORDER = {name: position for position, name in enumerate(FORMATS)}
 
 @dataclass
 class Block:
+    """One titled part of the matrix. spec/data/tables.yaml lists them."""
+
     key: str
     title: str
-    corner: str
+    table: int
+    interface: str | None = None
+    corner: str = "Interface"
     """What the rows are."""
-    is_grid: bool
-    """Few enough columns, and full enough, to rule as a table."""
+    is_grid: bool = False
     rows: dict[str, dict[str, Cell]] = field(default_factory=dict)
 
     @property
@@ -28,18 +32,11 @@ class Block:
 
 
 def blocks(record: Record) -> list[Block]:
-    """Those that hold a claim of the record."""
-    every = [
-        Block("first", "Table 1: arithmetic and reductions", "Interface", is_grid=True),
-        Block("integers", "Table 2: 8-bit integers", "Interface", is_grid=True),
-        Block("duplicate", "Table 2: Duplicate", "Interface", is_grid=False),
-        Block("cast", "Table 2: Cast, from each source to each destination", "Source", is_grid=False),
-        Block("added", "Added by the spec file", "Interface", is_grid=False),
-    ]
-    by_key = {block.key: block for block in every}
+    """Return the blocks that hold a claim of the record, filled with its claims."""
+    every = [Block(**fields) for fields in TABLES["blocks"]]
     for claim in record.claims:
-        key, row, column = _place(claim.promise)
-        by_key[key].rows.setdefault(row, {}).setdefault(column, []).append(claim)
+        block, row, column = _place(claim.promise, every)
+        block.rows.setdefault(row, {}).setdefault(column, []).append(claim)
     for block in every:
         names = sorted(block.rows, key=_dtype_rank) if block.key == "cast" else block.rows
         block.rows = {
@@ -50,7 +47,7 @@ def blocks(record: Record) -> list[Block]:
 
 
 def cell_share(cell: Cell) -> str:
-    """How many of the cell's claims have its worst verdict, as `2/5`; empty where all do."""
+    """Say how many of the cell's claims have its worst verdict, as `2/5`; empty where all do."""
     verdict = worst_verdict(cell)
     count = sum(claim.verdict is verdict for claim in cell)
     return "" if count == len(cell) else f"{count}/{len(cell)}"
@@ -60,15 +57,15 @@ def cell_mark(cell: Cell) -> str:
     return "*" if any(claim.promise.custom for claim in cell) else ""
 
 
-def _place(promise: Promise) -> tuple[str, str, str]:
-    source, _, destination = promise.dtype.partition("-")
-    if promise.table == 1:
-        return "first", f"{promise.interface} to {destination}" if destination else promise.interface, source
-    if promise.table != 2:
-        return "added", promise.interface, promise.dtype
-    if destination:
-        return "cast", source, destination
-    return "duplicate" if promise.interface == "Duplicate" else "integers", promise.interface, source
+def _place(promise: Promise, every: list[Block]) -> tuple[Block, str, str]:
+    """Return a claim's block, row and column."""
+    fitting = [b for b in every if b.table == promise.table and b.interface in (None, promise.interface)]
+    block, (source, _, destination) = (fitting or every)[-1], promise.dtype.partition("-")
+    if block.key == "cast":
+        return block, source, destination
+    if block.is_grid and destination:
+        return block, f"{promise.interface} to {destination}", source
+    return block, promise.interface, promise.dtype
 
 
 def _dtype_rank(name: str) -> tuple[int, str]:

@@ -8,11 +8,9 @@ from regulp.formats import BFLOAT16, E8M0, FLOAT, FORMATS, HALF, HIFLOAT8, Float
 from regulp.spec.claims import Claim
 from regulp.spec.errors import suggestion
 from regulp.spec.schema import Entry, Saturation, Subnormals
-from regulp.spec.terms import COMPARISONS, INTERFACES, QUESTIONS, REDUCTIONS, Choice, Operation, Rounding
+from regulp.spec.terms import INTERFACES, QUESTIONS, REDUCTIONS, Choice, Operation, Rounding
 
 _COMPLEX = {"complex32": HALF, "complex64": FLOAT}
-_INTEGER_ONLY = {Operation.MAX, Operation.MIN, *COMPARISONS}
-_ON_INTEGERS = {Operation.ADD, Operation.SUB, Operation.MUL, Operation.NEG, Operation.ABS, *_INTEGER_ONLY}
 _CONVERTING = {Operation.CAST, Operation.MUL_CAST, Operation.EXP_SUB}
 _MASKED_SUM_CHOICES = {Choice.INACTIVE_ADD_ZERO, Choice.INACTIVE_SKIPPED}
 
@@ -153,8 +151,9 @@ def _is_open(choice: Choice, claim: Claim) -> bool:
 
 def _is_defined(claim: Claim) -> bool:
     source, destination, operation = claim.source, claim.destination, claim.operation
+    types = INTERFACES[claim.interface].types
     if claim.is_complex:
-        return "-" not in claim.dtype and operation in (Operation.ADD, Operation.SUB, Operation.DIV)
+        return "-" not in claim.dtype and "complex" in types
     if source is not destination and operation not in _CONVERTING:
         return False
     if operation is Operation.CAST:
@@ -162,7 +161,7 @@ def _is_defined(claim: Claim) -> bool:
     if operation is Operation.DUPLICATE:
         return True
     if isinstance(source, IntFormat):
-        return operation in _ON_INTEGERS and 8 <= source.bits <= 16
+        return "integers" in types and 8 <= source.bits <= 16
     if operation is Operation.EXP_SUB and destination is not FLOAT:
         return False
-    return {source, destination} <= {HALF, FLOAT, BFLOAT16} and operation not in _INTEGER_ONLY
+    return {source, destination} <= {HALF, FLOAT, BFLOAT16} and "floats" in types

@@ -11,10 +11,10 @@ from regulp.spec.claims import Claim
 from regulp.spec.errors import InputError, suggestion
 from regulp.spec.expansion import EntryError, expand
 from regulp.spec.schema import FORMAT_VERSION, SpecFile
+from regulp.spec.terms import TABLES
 from regulp.spec.yamlfile import YamlFile
 
 MAX_CLAIMS = 10_000
-_TABLES = {"arithmetic.yaml": 1, "narrow-types.yaml": 2, "casts.yaml": 2}
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ def load_spec(user_file: Path | None = None) -> Spec:
     if user_file is None:
         return _vendor_spec()
     claims = dict(_vendor_spec().claims)
-    for claim in _read(user_file, table=0):
+    for claim in _read(user_file, 0, {}):
         vendors = claims.get(claim.id)
         if vendors is None:
             claims[claim.id] = replace(claim, custom=True)
@@ -88,18 +88,21 @@ def load_spec(user_file: Path | None = None) -> Spec:
 @cache
 def _vendor_spec() -> Spec:
     folder = Path(__file__).parent / "tables"
-    return Spec({claim.id: claim for name, table in _TABLES.items() for claim in _read(folder / name, table)})
+    seen: dict[str, Path] = {}
+    claims = (claim for name, table in TABLES["files"].items() for claim in _read(folder / name, table, seen))
+    return Spec({claim.id: claim for claim in claims})
 
 
-def _read(path: Path, table: int) -> Iterator[Claim]:
+def _read(path: Path, table: int, seen: dict[str, Path]) -> Iterator[Claim]:
+    """Yield a file's claims. `seen` holds the file of each id that may not be defined again."""
     file = YamlFile(path)
-    seen: set[str] = set()
     for index, entry in enumerate(file.parse(SpecFile, FORMAT_VERSION).claims):
         try:
             for claim in expand(entry, table):
                 if claim.id in seen:
-                    raise file.error(f"{claim.id} is defined twice", "claims", index)
-                seen.add(claim.id)
+                    first = "" if seen[claim.id] == path else f", first in {seen[claim.id].name}"
+                    raise file.error(f"{claim.id} is defined twice{first}", "claims", index)
+                seen[claim.id] = path
                 if len(seen) > MAX_CLAIMS:
                     raise file.error(f"more than the limit of {MAX_CLAIMS:,} claims", "claims", index)
                 yield claim

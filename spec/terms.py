@@ -2,7 +2,12 @@
 
 from dataclasses import dataclass
 from enum import StrEnum, auto
-from typing import Self
+from pathlib import Path
+from typing import Any, Self
+
+import yaml
+
+DATA = Path(__file__).parent / "data"
 
 
 class Word(StrEnum):
@@ -16,35 +21,28 @@ class Word(StrEnum):
         return next((member for member in cls if plain(member) == plain(value)), None)
 
 
-class Operation(Word):
-    EXP = auto()
-    LN = auto()
-    LOG2 = auto()
-    LOG10 = auto()
-    SQRT = auto()
-    NEG = auto()
-    ABS = auto()
-    ADD = auto()
-    SUB = auto()
-    MUL = auto()
-    DIV = auto()
-    MAX = auto()
-    MIN = auto()
-    ABS_SUB = auto()
-    EXP_SUB = auto()
-    FMA = auto()
-    MUL_CAST = auto()
-    REDUCE_SUM = auto()
-    REDUCE_MAX = auto()
-    REDUCE_MIN = auto()
-    EQ = auto()
-    NE = auto()
-    LT = auto()
-    LE = auto()
-    GT = auto()
-    GE = auto()
-    DUPLICATE = auto()
-    CAST = auto()
+class _Names(type):
+    def __getattr__(cls, name: str) -> "Operation":
+        raise AttributeError(f"no operation is named {name}")
+
+
+class Operation(str, metaclass=_Names):
+    """The name of what an interface computes, such as "exp".
+
+    Each name has one object, as in an enum, but the set is open:
+    `Operation("sin")` makes `Operation.SIN`.
+    """
+
+    name: str
+    value: str
+
+    def __new__(cls, value: str) -> "Operation":
+        if (name := value.upper()) not in vars(cls):
+            operation = super().__new__(cls, value.lower())
+            operation.name, operation.value = name, value.lower()
+            setattr(cls, name, operation)
+        known: Operation = getattr(cls, name)
+        return known
 
 
 class Rounding(Word):
@@ -91,52 +89,30 @@ Reading = tuple[Choice, ...]
 
 @dataclass(frozen=True)
 class Interface:
-    """The shape of a Reg call. Operands stand in vector-file order, so a multiply-add is a * b + c."""
+    """The shape of a Reg call. spec/data/interfaces.yaml describes the fields."""
 
     operations: dict[str, Operation]
     """By mode; the one key is empty for an interface without modes."""
-    operands: tuple[str, ...]
+    operands: list[str]
+    types: tuple[str, ...] | list[str] = ("floats",)
     span_bits: int = 0
-    """Reductions: how much of the register goes into one result. Zero stands for two lanes."""
 
 
-_UNARY, _BINARY, _WITH_SCALAR = ("src",), ("src0", "src1"), ("src", "scalar")
-_COMPARISONS = {mode: Operation(mode) for mode in ("eq", "ne", "lt", "le", "gt", "ge")}
-_REDUCTIONS = {"sum": Operation.REDUCE_SUM, "max": Operation.REDUCE_MAX, "min": Operation.REDUCE_MIN}
+def read_data(path: Path) -> Any:
+    """Read one of regulp's own YAML files, which unlike a user's need no checks."""
+    return yaml.load(path.read_bytes(), getattr(yaml, "CSafeLoader", yaml.SafeLoader))
 
-INTERFACES = {
-    "Exp": Interface({"": Operation.EXP}, _UNARY),
-    "Sqrt": Interface({"": Operation.SQRT}, _UNARY),
-    "Ln": Interface({"": Operation.LN}, _UNARY),
-    "Log": Interface({"": Operation.LN}, _UNARY),
-    "Log2": Interface({"": Operation.LOG2}, _UNARY),
-    "Log10": Interface({"": Operation.LOG10}, _UNARY),
-    "Neg": Interface({"": Operation.NEG}, _UNARY),
-    "Abs": Interface({"": Operation.ABS}, _UNARY),
-    "Cast": Interface({"": Operation.CAST}, _UNARY),
-    "Add": Interface({"": Operation.ADD}, _BINARY),
-    "Sub": Interface({"": Operation.SUB}, _BINARY),
-    "Mul": Interface({"": Operation.MUL}, _BINARY),
-    "Div": Interface({"": Operation.DIV}, _BINARY),
-    "Max": Interface({"": Operation.MAX}, _BINARY),
-    "Min": Interface({"": Operation.MIN}, _BINARY),
-    "AbsSub": Interface({"": Operation.ABS_SUB}, _BINARY),
-    "ExpSub": Interface({"": Operation.EXP_SUB}, _BINARY),
-    "Compare": Interface(_COMPARISONS, _BINARY),
-    "Adds": Interface({"": Operation.ADD}, _WITH_SCALAR),
-    "Muls": Interface({"": Operation.MUL}, _WITH_SCALAR),
-    "Maxs": Interface({"": Operation.MAX}, _WITH_SCALAR),
-    "Mins": Interface({"": Operation.MIN}, _WITH_SCALAR),
-    "MulsCast": Interface({"": Operation.MUL_CAST}, _WITH_SCALAR),
-    "Compares": Interface(_COMPARISONS, _WITH_SCALAR),
-    "Axpy": Interface({"": Operation.FMA}, ("src", "scalar", "dst")),
-    "MulAddDst": Interface({"": Operation.FMA}, ("src0", "src1", "dst")),
-    "MulDstAdd": Interface({"": Operation.FMA}, ("dst", "src0", "src1")),
-    "Duplicate": Interface({"": Operation.DUPLICATE}, ("scalar",)),
-    "Reduce": Interface(_REDUCTIONS, _UNARY, span_bits=2048),
-    "ReduceDataBlock": Interface(_REDUCTIONS, _UNARY, span_bits=256),
-    "PairReduceElem": Interface({"sum": Operation.REDUCE_SUM}, _UNARY),
-}
 
-REDUCTIONS = frozenset(_REDUCTIONS.values())
-COMPARISONS = frozenset(_COMPARISONS.values())
+def read_interfaces(path: Path) -> dict[str, Interface]:
+    interfaces = {}
+    for name, fields in read_data(path).items():
+        operation = fields.pop("operation")
+        modes = operation if isinstance(operation, dict) else {"": operation}
+        interfaces[name] = Interface({mode: Operation(word) for mode, word in modes.items()}, **fields)
+    return interfaces
+
+
+INTERFACES = read_interfaces(DATA / "interfaces.yaml")
+TABLES = read_data(DATA / "tables.yaml")
+REDUCTIONS = frozenset(INTERFACES["Reduce"].operations.values())
+COMPARISONS = frozenset(INTERFACES["Compare"].operations.values())

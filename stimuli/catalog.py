@@ -1,7 +1,12 @@
-"""Which recipe serves which operation."""
+"""Chooses the recipe of directed inputs for each operation."""
+
+from dataclasses import replace
+from functools import partial
 
 from regulp.formats import IntFormat
+from regulp.oracles.functions import FUNCTIONS
 from regulp.spec import Operation
+from regulp.spec.terms import COMPARISONS
 from regulp.stimuli import (
     complex_quotients,
     conversions,
@@ -14,30 +19,26 @@ from regulp.stimuli import (
     transcendentals,
     unary,
 )
-from regulp.stimuli.codes import precision
-from regulp.stimuli.recipes import Recipe
-from regulp.stimuli.shapes import Signature
+from regulp.stimuli.codes import around, precision
+from regulp.stimuli.draws import Draw
+from regulp.stimuli.landmarks import with_landmarks
+from regulp.stimuli.recipes import Recipe, moderate, one_special, ordinary, random_patterns
+from regulp.stimuli.shapes import Cases, Signature
 
-_FLOATING = {
-    Operation.EXP: transcendentals.EXP,
-    Operation.EXP_SUB: transcendentals.EXP_OF_DIFFERENCE,
-    Operation.LN: transcendentals.LOGARITHMS,
-    Operation.LOG2: transcendentals.LOGARITHMS,
-    Operation.LOG10: transcendentals.LOGARITHMS,
-    Operation.SQRT: roots.RECIPE,
-    Operation.NEG: unary.SIGN_CHANGES,
-    Operation.ABS: unary.SIGN_CHANGES,
-    Operation.ADD: sums.RECIPE,
-    Operation.SUB: sums.RECIPE,
-    Operation.ABS_SUB: sums.RECIPE,
-    Operation.MUL: products.PRODUCTS,
-    Operation.MUL_CAST: products.PRODUCTS,
-    Operation.DIV: products.QUOTIENTS,
-    Operation.FMA: fused.RECIPE,
-    Operation.REDUCE_SUM: reductions.SUMS,
-    Operation.REDUCE_MAX: reductions.EXTREMES,
-    Operation.REDUCE_MIN: reductions.EXTREMES,
+RECIPES = {
+    "general": Recipe({ordinary: 2, moderate: 2, one_special: 1, random_patterns: 2}),
+    "exponentials": transcendentals.EXP,
+    "exponentials of differences": transcendentals.EXP_OF_DIFFERENCE,
+    "logarithms": transcendentals.LOGARITHMS,
+    "roots": roots.RECIPE,
+    "sign changes": unary.SIGN_CHANGES,
+    "sums": sums.RECIPE,
+    "products": products.PRODUCTS,
+    "quotients": products.QUOTIENTS,
+    "fused": fused.RECIPE,
+    "reduced sums": reductions.SUMS,
 }
+"""By the name that a function's record gives as its `families`."""
 
 
 def recipe_for(signature: Signature) -> Recipe:
@@ -52,4 +53,13 @@ def recipe_for(signature: Signature) -> Recipe:
         return complex_quotients.RECIPE
     if operation is Operation.MUL_CAST and precision(signature.result) < precision(signature.floating):
         return products.NARROWED_PRODUCTS
-    return _FLOATING[operation]
+    if operation in (Operation.REDUCE_MAX, Operation.REDUCE_MIN):
+        return reductions.EXTREMES
+    if operation in COMPARISONS:
+        return RECIPES["general"]
+    recipe, landmarks = RECIPES[FUNCTIONS[operation].families], FUNCTIONS[operation].landmarks
+    return replace(recipe, listed=partial(_listed_around, landmarks)) if landmarks else recipe
+
+
+def _listed_around(landmarks: tuple[float, ...], draw: Draw, thorough: bool) -> Cases:
+    return with_landmarks(draw, around(draw.signature.floating, landmarks, 256 if thorough else 4))

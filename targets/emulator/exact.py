@@ -13,6 +13,7 @@ from regulp.targets.emulator.conversions import inputs, narrow, widen
 from regulp.targets.emulator.lanes import Reals, Singles, flat
 from regulp.targets.emulator.rounding import Mode, round_to_float
 
+# A new function needs a line here. At 0 ulp it also needs one in `_IN_DECIMAL`, for values near a tie.
 # A product of two floats is exact in float64. A quotient or root is never so near a float, or the
 # midpoint of two, that float64 would put it on the wrong side.
 _IN_FLOAT64: dict[Operation, Callable[..., Reals]] = {

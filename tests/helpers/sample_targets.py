@@ -5,6 +5,7 @@ import os
 import signal
 import sys
 import time
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -129,10 +130,10 @@ class BreaksTheOracle(Emulated):
     """From Sqrt on, the fast path is wrong."""
 
     def run(self, claim, operands):
-        from regulp.oracles import fast, kernels
+        from regulp.oracles.functions import FUNCTIONS, FastForm
 
         if claim.interface == "Sqrt":
-            fast._FUNCTIONS[claim.operation] = kernels.COPY
+            FUNCTIONS[claim.operation] = replace(FUNCTIONS[claim.operation], fast=FastForm(np.positive))
         return super().run(claim, operands)
 
 

@@ -9,9 +9,8 @@ from judging_tools import CLAIMS, claim, label
 from regulp.judge import judgement as judging
 from regulp.judge.deviations import Deviations
 from regulp.judge.judgement import Judgement
-from regulp.judge.screening import Screen
+from regulp.judge.screening import TILE, Screen
 from regulp.oracles import fast
-from regulp.oracles.kernels import TILE
 from regulp.spec.batches import Batch
 from regulp.stimuli.profiles import Profile
 from regulp.stimuli.sampling import planned_cases

@@ -1,9 +1,12 @@
 """Selections, and a user's spec file as people write it, well or badly."""
 
+import pickle
+
 import pytest
 from judging_tools import SPEC
 
-from regulp.spec import InputError, load_spec
+from regulp.spec import InputError, Operation, load_spec, loading
+from regulp.spec.terms import TABLES
 from regulp.spec.yamlfile import MAX_BYTES
 
 CLEAN = """\
@@ -123,3 +126,19 @@ def test_a_bad_file_is_refused_with_its_line_and_cause(tmp_path, content, line, 
 def test_a_huge_file_is_refused(tmp_path):
     with pytest.raises(InputError, match="larger than the limit"):
         loaded(tmp_path, CLEAN + "#" * MAX_BYTES)
+
+
+def test_an_id_in_two_tables_is_an_error(monkeypatch):
+    monkeypatch.setitem(TABLES, "files", {"casts.yaml": 2, "../tables/casts.yaml": 2})
+    with pytest.raises(InputError, match=r"is defined twice, first in casts\.yaml"):
+        loading._vendor_spec.__wrapped__()
+
+
+def test_an_operation_is_one_object_however_it_is_reached():
+    assert Operation("exp") is Operation.EXP is pickle.loads(pickle.dumps(Operation.EXP))
+    assert (Operation.ABS_SUB.name, Operation.ABS_SUB.value, f"{Operation.LN}") == (
+        "ABS_SUB",
+        "abs_sub",
+        "ln",
+    )
+    assert not hasattr(Operation, "EPX")
