@@ -28,7 +28,7 @@ class BitLayout(NamedTuple):
 
 
 SINGLE = BitLayout(31, 23, -126, 0x7F7FFFFF, 0x7F800000)
-"""As a constant, for which a loop over `normal_value_of` shrinks to one conversion."""
+"""float's layout as a constant, for which a loop over `normal_value_of` shrinks to one conversion."""
 
 
 class Grid(NamedTuple):
@@ -41,7 +41,7 @@ class Grid(NamedTuple):
 
 @cache
 def layout_of(element: FloatFormat) -> BitLayout:
-    """How to read the codes that `widened` gives."""
+    """Return the layout of the codes that `widened` gives."""
     if element.code_values:
         return layout_of(FLOAT)
     infinity = element.infinity_code or -1
@@ -58,7 +58,7 @@ def grid_of(element: Format) -> Grid:
 
 
 def widened(element: FloatFormat, codes: Bits) -> Bits:
-    """Flat, writable, 32-bit codes: one array type, so that each loop is compiled once."""
+    """Return the codes as a flat, writable uint32 array, so that each loop is compiled for one type."""
     if element.code_values:
         return _as_float_codes(element).take(codes.reshape(-1))
     flat = codes.reshape(-1)
@@ -91,7 +91,7 @@ def fraction_bits_at(binade: int, grid: Grid, tapers: Tapers | None) -> int:
 
 @inline
 def magnitude_range(codes: Bits, layout: BitLayout) -> tuple[int, int]:
-    """The least and greatest code, without the sign."""
+    """Return the least and greatest code, without the sign."""
     least = mask = i32((1 << layout.sign_position) - 1)
     greatest = i32(0)
     for i in range(len(codes)):
@@ -102,7 +102,7 @@ def magnitude_range(codes: Bits, layout: BitLayout) -> tuple[int, int]:
 
 @inline
 def normal_value_of(code: int, layout: BitLayout) -> float:
-    """Of a code that is neither zero, subnormal, infinite nor NaN: far cheaper than `value_of`."""
+    """Decode a code that is neither zero, subnormal, infinite nor NaN, far more cheaply than `value_of`."""
     aligned = i32(i32(code) << ((31 - layout.sign_position) & 31))
     magnitude = i32(i32(aligned & 0x7FFFFFFF) >> ((8 - layout.sign_position + layout.fraction_bits) & 31))
     rebiased = i32(magnitude + i32((layout.min_exponent + 126) << 23))
@@ -111,7 +111,7 @@ def normal_value_of(code: int, layout: BitLayout) -> float:
 
 @inline
 def value_of(code: int, layout: BitLayout) -> float:
-    """Built from integer fields, so that a processor left in flush mode cannot change it."""
+    """Decode any code, from its integer fields, so that a processor in flush mode changes nothing."""
     magnitude = code & ((1 << layout.sign_position) - 1)
     value = bits_double((magnitude << (52 - layout.fraction_bits)) + ((layout.min_exponent + 1022) << 52))
     value = 2 * value - power_of_two(layout.min_exponent) if magnitude >> layout.fraction_bits == 0 else value

@@ -52,7 +52,7 @@ class IntFormat(_Encoding):
         return (stored.view(f"i{stored.itemsize}") if self.signed else stored).astype(np.int64)
 
     def encode(self, values: ArrayLike) -> Bits:
-        """The low bits of each integer."""
+        """Return the low bits of each integer."""
         codes: Bits = np.asarray(values).astype(self.storage) & self.storage.type((1 << self.bits) - 1)
         return codes
 
@@ -104,17 +104,17 @@ class FloatFormat(_Encoding):
         return self.signed and float(self.decode(self.sign_bit)) == 0
 
     def spacing_exponent(self, exponent: int) -> int:
-        """log2 of the step between neighbours in [2^exponent, 2^(exponent + 1)), with no upper limit."""
+        """Return log2 of the spacing in [2^exponent, 2^(exponent + 1)), with no upper limit."""
         exponent = max(exponent, self.min_exponent)
         return exponent - self.fraction_bits - sum(low <= exponent <= high for low, high in self.tapers)
 
     def decode(self, codes: ArrayLike) -> Values:
-        """Exact values, whatever the processor's flush mode. Zeros and NaNs keep their sign."""
+        """Return the exact values, whatever the processor's flush mode. Zeros and NaNs keep their sign."""
         wide = np.asarray(codes).astype(np.int64)
         return self._table[wide] if self.bits <= 16 else self._decode_fields(wide)
 
     def encode(self, values: ArrayLike) -> Bits:
-        """The codes of values that the format holds exactly; any other value is a ValueError."""
+        """Return the codes of values that the format holds exactly; any other value is a ValueError."""
         wanted = np.asarray(values, np.float64)
         magnitude = np.abs(wanted)
         finite = np.where(np.isfinite(wanted), magnitude, 0.0)

@@ -10,6 +10,7 @@ from regulp.formats import Bits, FloatFormat, IntFormat
 from regulp.judge import counting, rules
 from regulp.judge.grading import Grades
 from regulp.oracles.answers import Answer
+from regulp.oracles.arrays import values_of
 from regulp.oracles.functions import FUNCTIONS
 from regulp.oracles.policy import cast_clamps
 from regulp.spec import Claim, Reading, Rounding
@@ -18,7 +19,7 @@ from regulp.spec import Claim, Reading, Rounding
 def is_monotonic_over(claim: Claim, codes: Bits) -> bool:
     """Say whether the claim's function is declared to be monotonic from the first operand to the last."""
     function = FUNCTIONS.get(claim.operation)
-    return function is not None and function.is_monotonic(*claim.source.decode(codes[[0, -1]]).tolist())
+    return function is not None and function.is_monotonic(*values_of(claim.source, codes[[0, -1]]).tolist())
 
 
 def all_are_exact(claim: Claim, reading: Reading, ends: Answer, grades: Grades) -> bool:

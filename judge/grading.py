@@ -19,6 +19,8 @@ from regulp.spec import Choice, Claim, Operation, Reading
 
 @dataclass
 class Grades:
+    """For each case: its distance from the right answer, its real error, and what is wrong with it."""
+
     steps: Steps
     errors: Errors
     """In units of 1 / ERROR_UNITS ulp."""
@@ -26,7 +28,7 @@ class Grades:
 
 
 def grade(claim: Claim, reading: Reading, answer: Answer, results: Sequence[Bits]) -> Grades:
-    """A case with several elements is as bad as the worst of them."""
+    """Apply the rules to a batch. A case with several elements is as bad as the worst of them."""
     columns = []
     for field, right, codes in zip(claim.results, answer.fields, results, strict=True):
         grades = (
@@ -56,7 +58,7 @@ def failing(claim: Claim, reading: Reading, operands: Sequence[Bits], results: S
 
 
 def same_results(claim: Claim, one: Sequence[Bits], other: Sequence[Bits]) -> Flags:
-    """Cases whose results are equal bit for bit, all NaNs being one class where the claim says so."""
+    """Flag the cases whose results have equal bits, all NaNs being one class where the claim says so."""
     same = np.ones(len(one[0]), np.bool_)
     for field, a, b in zip(claim.results, one, other, strict=True):
         equal = (a == b).reshape(-1)
@@ -70,7 +72,7 @@ def same_results(claim: Claim, one: Sequence[Bits], other: Sequence[Bits]) -> Fl
 
 
 def ideal_code(claim: Claim, reading: Reading, element: Format, want: float) -> int:
-    """What a correctly rounding target returns for an oracle's `want`."""
+    """Return the code that a correctly rounding target gives for an oracle's `want`."""
     if isinstance(element, FloatFormat):
         if claim.operation is Operation.DUPLICATE:
             return int(want)

@@ -4,7 +4,7 @@ import random
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property, reduce
-from itertools import groupby, pairwise
+from itertools import pairwise
 
 import numpy as np
 
@@ -20,7 +20,7 @@ from regulp.judge.sample import Sample
 from regulp.judge.screening import Screen
 from regulp.judge.tally import Block, Tallier
 from regulp.oracles import fast
-from regulp.oracles.answers import Answer, Flags
+from regulp.oracles.answers import Answer, Flags, case_codes
 from regulp.oracles.policy import oracle_choices
 from regulp.results.record import BIN_BITS, Evidence
 from regulp.spec import Claim, Reading
@@ -30,17 +30,14 @@ Locate = Callable[[int], Mapping[str, str]]
 
 BLOCK_LANES = 1 << 16
 """Judged at a time: enough to hide the cost of each call, and few enough to stay in cache."""
-_AUDIT_GAP_LIMIT, _AUDIT_NEIGHBOURS = 1 << 26, 256
+_AUDIT_GAP_LIMIT = 1 << 26
 _WATCHED_CASES = 1 << 20
 _WORTH_SCREENING, _PRIMER = 1 << 16, 1 << 13
-
-# Freeing one large block makes glibc keep smaller ones, instead of faulting in fresh pages for each array.
-np.empty(30 << 20, np.uint8)
 
 
 @dataclass
 class _Call:
-    """One answer from the target."""
+    """One batch, with the target's results for it."""
 
     batch: Batch
     results: Sequence[Bits]
@@ -50,17 +47,20 @@ class _Call:
     failures: dict[Reading, list[Bits]] = field(default_factory=dict)
 
     def rows(self, judged: Bits) -> Bits:
-        """From places among the judged cases to places in the batch."""
+        """Turn positions among the judged cases into positions in the batch."""
         return judged if self.batch.wanted is None else self.batch.wanted[judged]
 
+    @cached_property
     def judged_cases(self) -> tuple[Sequence[Bits], Sequence[Bits]]:
-        """Their operands and results."""
-        operands, wanted = self.batch.operands, self.batch.wanted
-        if wanted is None:
-            return operands, self.results
-        return [codes.take(wanted, 0) for codes in operands], [
-            codes.take(wanted, 0) for codes in self.results
-        ]
+        """The operands and results of the cases that count, without those that only fill a register."""
+        return (
+            (self.batch.operands, self.results) if self.batch.wanted is None else self.at(self.batch.wanted)
+        )
+
+    def at(self, rows: Bits | list[int]) -> tuple[list[Bits], list[Bits]]:
+        """Return the operands and results in these rows of the batch."""
+        operands = [codes.take(rows, 0) for codes in self.batch.operands]
+        return operands, [codes.take(rows, 0) for codes in self.results]
 
     def whereabouts(self, judged: int) -> tuple[int, int | None, dict[str, str]]:
         batch, row = self.batch, int(self.rows(np.array(judged)))
@@ -70,6 +70,12 @@ class _Call:
 
 
 class Judgement:
+    """Collects the evidence on one claim: `add` judges each batch, and `evidence` sums them up.
+
+    A batch is judged from its two ends where that is a proof, or else screened if it is large. The cases that
+    remain meet the full rules. Whichever way a case went, it may be drawn for the audit.
+    """
+
     def __init__(self, claim: Claim, deviations: Deviations, seed: int, *, observe: bool = True) -> None:
         self.claim = claim
         self.talliers = [Tallier(claim, reading) for reading in claim.readings]
@@ -82,6 +88,7 @@ class Judgement:
 
     @property
     def closest(self) -> Tallier:
+        """The tally of the reading that fits the results best."""
         return min(self.talliers, key=lambda tallier: (tallier.unexcused, tallier.failed))
 
     @cached_property
@@ -102,10 +109,10 @@ class Judgement:
         *,
         planned: bool = True,
     ) -> None:
-        """`in_registers` is false for cases with no lane, and `planned` for those that a search chose."""
+        """Judge a batch. `in_registers` is false for cases with no lane, `planned` for a search's cases."""
         claim = self.claim
         call = _Call(batch, results, locate, claim.span if in_registers else None, claim.cases_per_register)
-        operands, results = call.judged_cases()
+        operands, results = call.judged_cases
         if not (cases := len(operands[0])):
             return
         bins = self._bins(operands, consecutive=batch.consecutive)
@@ -128,7 +135,7 @@ class Judgement:
         # No failure is shown on the fast path's word alone.
         for tallier in self.talliers:
             for failure in tallier.failures_kept():
-                audit_failure(self.claim, oracle_choices(tallier.reading), failure)
+                audit_failure(self.claim, tallier.reading, failure)
         return Evidence(
             parts=[part],
             checked=self.judged - self._left_out,
@@ -152,7 +159,10 @@ class Judgement:
         return bins
 
     def _due_for_audit(self, cases: int) -> list[int]:
-        """Of the next cases. The gaps grow, so that a short run is audited as surely as a long one."""
+        """Return the positions, among the next cases, that the audit should check.
+
+        The gaps grow, so that a short run is audited as surely as a long one.
+        """
         due = []
         while self._next_audit < self.judged + cases:
             due.append(self._next_audit - self.judged)
@@ -180,18 +190,23 @@ class Judgement:
                 rows += start
                 left_over = replace(call, batch=replace(call.batch, wanted=rows))
                 its_bins = bins if isinstance(bins, int) else bins[rows]
-                self._add_plainly(talliers, left_over, its_bins, [], self.judged + start)
-        # Among neighbours, so that the audit meets the same vector code as the screen did.
-        for start, group in groupby(due, lambda case: case - case % _AUDIT_NEIGHBOURS):
-            near = [codes[start : start + _AUDIT_NEIGHBOURS] for codes in call.batch.operands]
-            choices = oracle_choices(talliers[0].reading)
-            answer = fast.answer(self.claim, near, choices)
-            audit(self.claim, near, choices, answer, (case - start for case in group))
+                its_due = [int(rows.searchsorted(case)) for case in due if case in rows]
+                self._add_plainly(talliers, left_over, its_bins, its_due, self.judged + start)
+            for tallier in talliers:
+                set_aside = [case for case in due if start <= case < stop and case not in rows]
+                self._audit_shortcut(tallier.reading, call, set_aside, passed=True)
+
+    def _audit_shortcut(self, reading: Reading, call: _Call, rows: list[int], *, passed: bool) -> None:
+        """Audit cases that were given a verdict without meeting the full rules."""
+        if rows:
+            operands, results = call.at(rows)
+            verdicts = {case: (case_codes(results, case), passed) for case in range(len(rows))}
+            audit(self.claim, operands, reading, fast.answer(self.claim, operands, reading), verdicts)
 
     def _add_plainly(
         self, talliers: list[Tallier], call: _Call, bins: Bytes | int, due: list[int], serial: int
     ) -> None:
-        operands, results = call.judged_cases()
+        operands, results = call.judged_cases
         step = BLOCK_LANES // self.claim.span
         for start in range(0, len(operands[0]), step):
             rows = slice(start, start + step)
@@ -218,9 +233,10 @@ class Judgement:
             choices = oracle_choices(tallier.reading)
             if choices not in answers:
                 answers[choices] = fast.answer(claim, block.operands, choices)
-                audit(claim, block.operands, choices, answers[choices], due)
             answer = answers[choices]
             grades = grade(claim, tallier.reading, answer, block.results)
+            verdicts = {case: (case_codes(block.results, case), not grades.violations[case]) for case in due}
+            audit(claim, block.operands, tallier.reading, answer, verdicts)
             if tallier.add_passes(block, grades):
                 continue
             groups = tallier.groups_of(block, answer, grades)
@@ -259,7 +275,7 @@ class Judgement:
             tallier.excuse(groups, failures[inside], excuse.entry)
 
     def _equals_model(self, call: _Call, model: Model, start: int, cases: int) -> Flags:
-        """Replayed on whole registers, as a model may depend on the lane."""
+        """Say which results a fault model gives too. It runs on whole registers, as lanes may matter."""
         rows, lanes = call.rows(np.arange(start, start + cases)), self.claim.cases_per_register
         around = slice(rows[0] - rows[0] % lanes, rows[-1] + lanes - rows[-1] % lanes)
         modelled = model(self.claim, [codes[around] for codes in call.batch.operands])
@@ -268,11 +284,10 @@ class Judgement:
         return judged
 
     def _add_from_ends(self, tallier: Tallier, call: _Call, only_bin: int, due: list[int]) -> bool:
-        """Judges a batch whose outputs are all the same from its two ends, where that is a proof."""
-        claim, cases, choices = self.claim, len(call.batch), oracle_choices(tallier.reading)
-        rows = sorted({0, cases - 1, *due})
-        operands, results = [call.batch.operands[0][rows]], [call.results[0][rows]]
-        answer = fast.answer(claim, operands, choices)
+        """Judge a batch whose outputs are all the same from its two ends, where that is a proof."""
+        claim, rows = self.claim, sorted({0, len(call.batch) - 1})
+        operands, results = call.at(rows)
+        answer = fast.answer(claim, operands, tallier.reading)
         grades = grade(claim, tallier.reading, answer, results)
         # Deviations and the diagnosis need the failures themselves.
         only_counted = not (self._excuses or self.samples[tallier.reading].has_room)
@@ -285,8 +300,8 @@ class Judgement:
         groups = tallier.groups_of(ends, answer, grades)
         if groups[0] != groups[-1]:
             return False
-        audit(claim, operands, choices, answer, map(rows.index, due))
+        self._audit_shortcut(tallier.reading, call, due, passed=not groups[0])
         if not tallier.add_passes(ends, grades):
             tallier.add(ends, answer, grades, groups)
-        tallier.add_alike(cases - len(rows), int(grades.steps[0]), int(groups[0]), only_bin)
+        tallier.add_alike(len(call.batch) - len(rows), int(grades.steps[0]), int(groups[0]), only_bin)
         return True

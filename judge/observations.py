@@ -1,4 +1,4 @@
-"""What a target does with subnormals, whatever its claim says."""
+"""Observes what a target does with subnormals, whatever its claim says."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -16,6 +16,8 @@ _MOST_CASES = 1024
 
 
 class SubnormalWatch:
+    """Keeps the first cases with subnormal inputs or results, to tell whether the target flushes them."""
+
     def __init__(self, claim: Claim) -> None:
         self._claim = replace(claim, real_ulp=None, ulp=1) if claim.real_ulp else claim
         self._rows: dict[int, list[list[Bits]]] = {subject: [] for subject in _SUBJECTS}
@@ -31,7 +33,7 @@ class SubnormalWatch:
                 self._room[subject] -= len(rows)
 
     def observations(self) -> dict[str, str]:
-        """Counts only the cases on which keeping and flushing can be told apart."""
+        """Describe what was seen, counting only the cases on which keeping and flushing can be told apart."""
         found, arity = {}, len(self._claim.operands)
         for subject, rows in self._rows.items():
             columns = [np.concatenate(column) for column in zip(*rows, strict=True)]

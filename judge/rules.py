@@ -1,4 +1,4 @@
-"""The rules of judgement, as compiled loops. docs/judging.md states them in words."""
+"""The rules of judgement, as compiled loops. definition.py states them plainly."""
 
 import math
 from typing import NamedTuple
@@ -11,12 +11,22 @@ from regulp.formats.compiled import (
     BitLayout,
     Grid,
     Tapers,
-    binade_of,
     fraction_bits_at,
     power_of_two,
     value_of,
 )
-from regulp.formats.jit import bits_double, double_bits, i64, inline, kernel
+from regulp.formats.jit import (
+    bits_double,
+    double_bits,
+    i32,
+    i64,
+    inline,
+    kernel,
+    shifted_left,
+    single_bits,
+    u32,
+    where,
+)
 from regulp.oracles.answers import Flags
 
 Steps = NDArray[np.int32]
@@ -26,8 +36,9 @@ Expected = tuple[Values, Values, Flags, Steps]
 """Each case's want, exact value, whether it must be exact, and its bound in steps."""
 Graded = tuple[Steps, Errors, Violations]
 
-_TILE = 256
-_MAGNITUDE, _EXPONENT = (1 << 63) - 1, 0x7FF << 52
+_TILE = 512
+_INFINITY_HIGH = 0x7FF << 20
+"""The high word of a float64 infinity."""
 
 # What is wrong with a result.
 NOTHING, DISTANCE, ZERO_SIGN, SUBNORMAL, NOT_FINITE = range(5)
@@ -40,6 +51,8 @@ ERROR_UNITS = 10_000
 
 
 class Rules(NamedTuple):
+    """What a claim and a reading ask of results in one format."""
+
     largest: float
     ceiling: float
     """The result that stands for every greater value: infinity's place on the grid, or the largest."""
@@ -52,24 +65,24 @@ class Rules(NamedTuple):
 
 
 @inline
-def _rank(magnitude: float, grid: Grid, tapers: Tapers | None) -> float:
-    """Steps from zero, with an unbounded exponent."""
-    binade = binade_of(magnitude, grid)
-    bits = fraction_bits_at(binade, grid, tapers)
-    below = (binade - grid.min_exponent) << grid.fraction_bits
+def _rank(magnitude: float, grid: Grid, tapers: Tapers | None) -> int:
+    """Count the steps from zero to a value of the format, with an unbounded exponent."""
+    # This moves the subnormals into the binade below the lowest, where they are evenly spaced too.
+    moved = (magnitude + power_of_two(grid.min_exponent)) * 0.5
+    bits = double_bits(where(moved > magnitude, moved, magnitude)) & ((1 << 63) - 1)
+    binade = (bits >> 52) - 1023
+    below = (binade - grid.min_exponent + 1) << (grid.fraction_bits & 63)
     if tapers is not None:
-        below += 1 - (1 << bits)
         for level in range(3):
             first, last = tapers[level]
             below += min(max(binade - first, 0), last - first + 1) << level
-    return below + magnitude * power_of_two(bits - binade)
+    return below + ((bits & ((1 << 52) - 1)) >> ((52 - fraction_bits_at(binade, grid, tapers)) & 63))
 
 
 @kernel
 def steps_between(one: Values, other: Values, grid: Grid, steps: Steps) -> None:
     for i in range(len(steps)):
-        distance = abs(_rank(abs(one[i]), grid, None) - _rank(abs(other[i]), grid, None))
-        steps[i] = distance if distance < MOST_STEPS else 0
+        steps[i] = min(abs(_rank(abs(one[i]), grid, None) - _rank(abs(other[i]), grid, None)), MOST_STEPS)
 
 
 @kernel
@@ -82,91 +95,125 @@ def grade_floats(
     rules: Rules,
     grades: Graded,
 ) -> None:
-    """`layout` and `grid` differ only for a format whose codes have been widened to floats."""
+    """Apply every rule to each case, in loops without branches, each on numbers of one width.
+
+    `layout` and `grid` differ only for a format whose codes have been widened to floats.
+    """
+    wants, exacts, stricts, bounds = answer
+    steps, errors, violations = grades
+    ranks, want_ranks = np.empty(_TILE, np.uint32), np.empty(_TILE, np.uint32)
+    want_highs, strict_words = np.empty(_TILE, np.int32), np.empty(_TILE, np.uint32)
+    limits = _rank(rules.ceiling, grid, tapers), _rank(power_of_two(grid.min_exponent), grid, tapers)
     for start in range(0, len(codes), _TILE):
         tile = slice(start, start + _TILE)
-        expected = (answer[0][tile], answer[1][tile], answer[2][tile], answer[3][tile])
-        graded = (grades[0][tile], grades[1][tile], grades[2][tile])
-        if layout.fraction_bits != grid.fraction_bits or not _all_plainly_pass(
-            codes[tile], expected, layout, graded
-        ):
-            _apply_every_rule(codes[tile], expected, layout, grid, tapers, rules, graded)
+        got, want = codes[tile], wants[tile]
+        _measure_errors(got, want, exacts[tile], layout, grid, tapers, rules, errors[tile])
+        for i in range(len(got)):
+            want_ranks[i] = min(_rank(abs(want[i]), grid, tapers), (1 << 32) - 1)
+            want_highs[i] = double_bits(want[i]) >> 32
+        if layout.fraction_bits == grid.fraction_bits:
+            for i in range(len(got)):
+                ranks[i] = got[i] & u32((1 << layout.sign_position) - 1)
+        else:
+            for i in range(len(got)):
+                ranks[i] = _rank(min(rules.ceiling, abs(value_of(i64(got[i]), layout))), grid, tapers)
+        strict = stricts[tile]
+        for i in range(len(got)):
+            strict_words[i] = where(strict[i], _INFINITY_HIGH, u32(0))
+        expected = want_ranks, want_highs, strict_words, bounds[tile]
+        _apply_rules(
+            got, ranks, expected, layout, limits, rules, (steps[tile], errors[tile], violations[tile])
+        )
 
 
 @inline
-def _all_plainly_pass(codes: Bits, answer: Expected, layout: BitLayout, grades: Graded) -> bool:
-    """Between normal finite values of one sign, no rule applies but the bound, and codes count the steps."""
-    wants, exacts, stricts, bounds = answer
-    all_steps, errors, violations = grades
-    shift, sign_bit = 52 - layout.fraction_bits, 1 << layout.sign_position
-    bias, lowest = (layout.min_exponent + 1022) << layout.fraction_bits, (1 << layout.fraction_bits) + 1
-    units = power_of_two(layout.fraction_bits) * ERROR_UNITS
-    # Negative as soon as any case is outside any limit.
-    margins = 0
-    for i in range(len(codes)):
-        code, want = i64(codes[i]), double_bits(wants[i])
-        size, want_size = code & (sign_bit - 1), ((want & _MAGNITUDE) >> shift) - bias
-        steps = abs(size - want_size)
-        margins |= (want ^ (code << (63 - layout.sign_position))) | ((0 if stricts[i] else bounds[i]) - steps)
-        margins |= (min(size, want_size) - lowest) | (layout.largest_code - 1 - max(size, want_size))
-        per_ulp = bits_double((2046 << 52) - (double_bits(exacts[i]) & _EXPONENT))
-        errors[i] = np.rint(abs(bits_double((size + bias) << shift) - abs(exacts[i])) * per_ulp * units)
-        all_steps[i], violations[i] = steps, NOTHING
-    return margins >= 0
-
-
-@inline
-def _apply_every_rule(
+def _measure_errors(
     codes: Bits,
-    answer: Expected,
+    wants: Values,
+    exacts: Values,
     layout: BitLayout,
     grid: Grid,
     tapers: Tapers | None,
     rules: Rules,
+    errors: Errors,
+) -> None:
+    """Fill in the real errors, negated where the exact value is past the largest."""
+    least, sign_bit = power_of_two(grid.min_exponent), 1 << layout.sign_position
+    shift, bias = (52 - layout.fraction_bits) & 63, (layout.min_exponent + 1022) << 52
+    for i in range(len(codes)):
+        code, exact = i64(codes[i]), where(wants[i] == wants[i], exacts[i], 0.0)
+        size = bits_double(((code & (sign_bit - 1)) << shift) + bias)
+        subnormal = 2 * size - power_of_two(layout.min_exponent)
+        size = where(subnormal < size, subnormal, size)
+        got = math.copysign(
+            where(size < rules.ceiling, size, rules.ceiling),
+            bits_double(code << ((63 - layout.sign_position) & 63)),
+        )
+        power = double_bits(where(abs(exact) > least, abs(exact), least)) & (0x7FF << 52)
+        per_ulp = bits_double(((2046 + fraction_bits_at((power >> 52) - 1023, grid, tapers)) << 52) - power)
+        error = abs(got - exact) * per_ulp * ERROR_UNITS
+        errors[i] = math.copysign(np.rint(where(error < 1e34, error, 1e34)), rules.largest - abs(exact))
+
+
+@inline
+def _apply_rules(
+    codes: Bits,
+    ranks: Bits,
+    expected: tuple[Bits, Bits, Bits, Steps],
+    layout: BitLayout,
+    limits: tuple[int, int],
+    rules: Rules,
     grades: Graded,
 ) -> None:
-    wants, exacts, stricts, bounds = answer
+    """Grade results by their ranks. A right answer is its rank and the high word of its float64.
+
+    A strict case has infinity's high word in `stricts`, as an infinite or NaN answer is strict too.
+    """
+    want_ranks, want_highs, stricts, bounds = expected
     all_steps, errors, violations = grades
-    ceiling_rank = _rank(rules.ceiling, grid, tapers)
-    flushed_ranks = max(_rank(rules.flush_below, grid, tapers) - 1, 0.0)
+    ceiling, smallest_normal, most, never = u32(limits[0]), u32(limits[1]), u32(MOST_STEPS), u32(NO_DISTANCE)
+    to_sign, magnitude_mask = u32(31 - layout.sign_position), u32((1 << layout.sign_position) - 1)
+    # The claim's flags become thresholds, which cost far less in vector code.
+    flushed = where(rules.flush_below > 0, smallest_normal - 1, u32(0))
+    zeroed_above = where(rules.nan_becomes_zero, _INFINITY_HIGH, never)
+    nan_above = u32(max(layout.largest_code, layout.infinity_code))
+    finite_to = where(rules.saturating, layout.largest_code, nan_above)
+    unsigned_below, nan_sign = u32(rules.flush_to_plus_zero), where(rules.nan_has_sign, -1, i32(0))
     for i in range(len(codes)):
-        got, want, exact = value_of(i64(codes[i]), layout), wants[i], exacts[i]
-        zeroed = rules.nan_becomes_zero & (want != want)
-        want, exact = (0.0 if zeroed else want), (0.0 if zeroed else exact)
-        strict = stricts[i] | zeroed | (abs(want) == math.inf)
-        bound = 0 if strict else bounds[i]
-        size = rules.ceiling if abs(got) > rules.ceiling else abs(got)
-        is_zero, same_sign = got == 0, (double_bits(got) ^ double_bits(want)) >= 0
+        magnitude, rank = u32(codes[i] & magnitude_mask), min(ranks[i], ceiling)
+        want_high = u32(want_highs[i] & never)
+        zeroed, want_nan = want_high > zeroed_above, want_high > u32(_INFINITY_HIGH)
+        want_rank, got_sign = where(zeroed, 0, want_ranks[i]), i32(shifted_left(codes[i], to_sign))
+        signs = i32(got_sign ^ where(zeroed, 0, want_highs[i]))
+        strict = max(stricts[i], want_high) >= u32(_INFINITY_HIGH)
+        bound, is_zero = where(strict, 0, u32(bounds[i])), rank < u32(1)
 
         # The ceiling stands for all that is above it, and a flushed zero for every subnormal.
-        want_rank = _rank(abs(want), grid, tapers)
-        nearest = ceiling_rank if (size == rules.ceiling) & (want_rank > ceiling_rank) else want_rank
-        nearest = (0.0 if nearest <= flushed_ranks else nearest - flushed_ranks) if is_zero else nearest
-        steps = abs(_rank(size, grid, tapers) - (nearest if same_sign else -nearest))
+        nearest = where(rank == ceiling, min(want_rank, ceiling), want_rank)
+        nearest = where(is_zero, max(nearest, flushed) - flushed, nearest)
+        apart = u32(max(rank, nearest) - min(rank, nearest))
+        steps = min(where(signs < 0, rank + min(nearest, most), apart), most)
+        # No number of steps leads to a NaN, or from below the ceiling to an infinity.
+        endless = (
+            i32(want_high) >= where(rank == ceiling, _INFINITY_HIGH + 1, i32(_INFINITY_HIGH))
+        ) & ~zeroed
+        not_finite = magnitude > finite_to
+        steps = where(endless | not_finite, never, steps)
 
-        unsigned_flush = rules.flush_to_plus_zero & is_zero & (not strict)
-        plus_zero = double_bits(got) == 0
-        right_sign = (plus_zero | (same_sign & (want_rank <= bound))) if unsigned_flush else same_sign
-        violation = NOTHING if right_sign else (ZERO_SIGN if is_zero else DISTANCE)
-        violation = violation if steps <= bound else DISTANCE
-        tiny = (size > 0) & (size < power_of_two(grid.min_exponent))
-        violation = SUBNORMAL if tiny & ((violation != NOTHING) | (size < rules.flush_below)) else violation
-        both_nan = (got != got) & (want != want) & (same_sign | (not rules.nan_has_sign))
-        violation = NOT_FINITE if (got != got) | (rules.saturating & (abs(got) == math.inf)) else violation
-        violations[i] = NOTHING if both_nan else violation
-
-        measurable = (steps < math.inf) & (violation != NOT_FINITE)
-        counted = steps if steps < MOST_STEPS else MOST_STEPS
-        all_steps[i] = np.int32(counted if measurable else (0.0 if both_nan else NO_DISTANCE))
+        unsigned_flush = (rank < unsigned_below) & ~strict
+        wrong_sign = where(unsigned_flush, got_sign & (signs | i32(bound - min(want_rank, most))), signs) < 0
+        violation = where(wrong_sign, where(is_zero, ZERO_SIGN, i32(DISTANCE)), i32(NOTHING))
+        violation = where(steps > bound, DISTANCE, violation)
+        forbidden = where(violation != i32(NOTHING), smallest_normal - 1, flushed)
+        violation = where(~is_zero & (rank <= forbidden), SUBNORMAL, violation)
+        both_nan = (magnitude > nan_above) & want_nan & ~zeroed & (i32(signs & nan_sign) >= 0)
+        violations[i] = where(both_nan, NOTHING, where(not_finite, NOT_FINITE, violation))
+        all_steps[i] = where(both_nan, 0, steps)
 
         # An overflow or a flush that the claim asks for is no error.
-        binade = binade_of(abs(exact), grid)
-        ulps = power_of_two(fraction_bits_at(binade, grid, tapers) - binade)
-        error = abs(math.copysign(size, got) - exact) * ulps * ERROR_UNITS
-        excused = ((steps == 0) & (abs(exact) > rules.largest)) | (
-            is_zero & (rules.flush_below > 0) & (steps <= bound)
-        )
-        errors[i] = np.rint(error if error < 1e34 else 1e34) if measurable & (not excused) else 0.0
+        overflowed = (steps < u32(1)) & (single_bits(errors[i]) < 0)
+        excused = overflowed | ((rank < min(flushed, u32(1))) & (steps <= bound))
+        errors[i] = where((steps == never) | excused, 0, abs(errors[i]))
 
 
 @kernel

@@ -1,4 +1,4 @@
-"""What the fast path hands to the judge."""
+"""The right answers for a batch, as the fast path hands them to the judge."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -27,7 +27,7 @@ class FieldAnswer:
     reach: tuple[Values, Values] | None = None
     """The least and greatest magnitudes within a bound on the real error."""
     doubtful: Flags | None = None
-    """The error bound could not decide these. `fast.answer` has had mpmath do so."""
+    """The cases that the error bound could not decide, which `fast.answer` then gave to mpmath."""
 
 
 @dataclass
@@ -36,8 +36,9 @@ class Answer:
     left_out: Flags | None = None
     """Cases on which the vendor promises nothing."""
     escalated: int = 0
+    """How many cases went to mpmath."""
 
 
 def case_codes(arrays: Sequence[Bits], index: int) -> list[list[int]]:
-    """One case's operands or results, as the scalar oracle takes them."""
+    """Return one case's operands or results, as the scalar oracle takes them."""
     return [array[index : index + 1].reshape(-1).tolist() for array in arrays]

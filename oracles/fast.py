@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -93,8 +94,8 @@ def _copied(claim: Claim, codes: Bits) -> Bits:
 
 def error_of(claim: Claim) -> float:
     """Return the relative error of the fast form of the claim's function."""
-    form = FUNCTIONS[claim.operation].fast
-    return form.error if form else 0.0
+    function = FUNCTIONS.get(claim.operation)
+    return function.fast.error if function and function.fast else 0.0
 
 
 class Evaluator:
@@ -102,34 +103,30 @@ class Evaluator:
 
     def __init__(self, claim: Claim, reading: Reading, most_cases: int) -> None:
         self._function = FUNCTIONS[claim.operation]
-        assert self._function.fast and isinstance(claim.source, FloatFormat)  # noqa: PT018
+        assert self._function.fast
         self._claim, self._source, self._compute = claim, claim.source, self._function.fast.compute
-        self._layout, self._flush = layout_of(claim.source), flushes_inputs(claim, reading)
+        self._flush = flushes_inputs(claim, reading)
         self._buffers = list(np.empty(((len(claim.operands) - claim.masked) * claim.span + 1, most_cases)))
 
-    def columns(self, operands: Sequence[Bits]) -> list[Bits]:
-        """Return the codes of each of the function's arguments. A sum of pairs has two in one operand."""
-        return [
-            widened(self._source, codes) for codes in (operands[0].T if self._claim.span == 2 else operands)
-        ]
-
-    def __call__(self, columns: Sequence[Bits]) -> tuple[Values, list[Values]]:
+    def __call__(self, operands: Sequence[Bits]) -> tuple[Values, list[Values]]:
         """Return the function's values and its arguments. They last until the next call."""
-        *arguments, exact = [buffer[: len(columns[0])] for buffer in self._buffers]
+        # A sum of pairs has both its arguments in one operand.
+        columns = operands[0].T if self._claim.span == 2 else operands
+        *arguments, exact = [buffer[: columns[0].size] for buffer in self._buffers]
         normal = True
         for codes, values in zip(columns, arguments, strict=True):
-            normal &= kernels.decode(codes, self._layout, self._flush, values)
+            if isinstance(self._source, FloatFormat):
+                normal &= kernels.decode(
+                    widened(self._source, codes), layout_of(self._source), self._flush, values
+                )
+            else:
+                values[:] = values_of(self._source, codes)
         if self._claim.operation is Operation.EXP_SUB:
             kernels.subtract_in_float(arguments[0], arguments.pop(), self._claim.flushes)
         self._compute(*arguments, exact)
-        for operand, result in () if normal else self._function.exact_values:
-            exact[_equal_bits(arguments[0], operand)] = result
+        if not normal:
+            kernels.fill_listed(arguments[0], self._function.exact_table, exact, np.empty(len(exact), bool))
         return exact, arguments
-
-
-def _equal_bits(values: Values, value: float) -> Flags:
-    equal: Flags = values.view(np.int64) == np.float64(value).view(np.int64)
-    return equal
 
 
 @np.errstate(all="ignore")
@@ -137,15 +134,12 @@ def _floating(claim: Claim, operands: Sequence[Bits], reading: Reading) -> Field
     function, size = FUNCTIONS[claim.operation], operands[0].size
     if not function.fast:
         return FieldAnswer(np.zeros(size), np.zeros(size), np.zeros(size, bool), doubtful=np.ones(size, bool))
-    evaluate = Evaluator(claim, reading, size)
-    exact, arguments = evaluate(evaluate.columns(operands))
-    field = nearest(exact, claim.destination, function.fast.error)
-    field.strict = exact == 0
-    if field.strict.any():
-        field.strict &= np.logical_or.reduce([(values == 0) | np.isinf(values) for values in arguments])
-    for operand, _ in function.exact_values:
-        field.strict |= _equal_bits(arguments[0], operand)
-    return field
+    exact, arguments = Evaluator(claim, reading, size)(operands)
+    strict = np.zeros(size, bool)
+    for values in arguments:
+        kernels.mark_dictated_zeros(values, exact, strict)
+    kernels.fill_listed(arguments[0], function.exact_table, exact, strict)
+    return replace(nearest(exact, claim.destination, function.fast.error), strict=strict)
 
 
 def _muls_cast(claim: Claim, operands: Sequence[Bits], reading: Reading) -> FieldAnswer:

@@ -148,27 +148,49 @@ def exp(x: Values, exact: Values) -> None:
 
 
 @kernel
+def sqrt(x: Values, exact: Values) -> None:
+    for i in range(len(exact)):
+        exact[i] = np.sqrt(x[i])
+
+
+@kernel
 def _logarithm(log_two: float, log_e: float, x: Values, exact: Values) -> None:
     for i in range(len(exact)):
         exact[i] = _log(x[i], log_two, log_e)
 
 
 @kernel
-def _sum(sign: float, absolute: bool, x: Values, y: Values, exact: Values) -> None:
+def _sum(negate: bool, absolute: bool, x: Values, y: Values, exact: Values) -> None:
     for i in range(len(exact)):
-        total = _sum_to_odd(x[i], sign * y[i])
+        total = _sum_to_odd(x[i], -y[i] if negate else y[i])
         exact[i] = abs(total) if absolute else total
 
 
 ln, log2 = partial(_logarithm, _LN2, 1.0), partial(_logarithm, 1.0, _LOG2_E)
 log10 = partial(_logarithm, _LOG10_2, _LOG10_E)
-add, subtract, distance = partial(_sum, 1.0, False), partial(_sum, -1.0, False), partial(_sum, -1.0, True)
+add, subtract, distance = partial(_sum, False, False), partial(_sum, True, False), partial(_sum, True, True)
 
 
 @kernel
 def multiply_add(x: Values, y: Values, z: Values, exact: Values) -> None:
     for i in range(len(exact)):
         exact[i] = _sum_to_odd(x[i] * y[i], z[i])
+
+
+@kernel
+def fill_listed(operands: Values, table: Values, exact: Values, strict: Flags) -> None:
+    """Put in, and mark, the results that a table of (operand, result) rows lists."""
+    for row in range(len(table)):
+        operand, result = double_bits(table[row, 0]), table[row, 1]
+        for i in range(len(exact)):
+            if double_bits(operands[i]) == operand:
+                exact[i], strict[i] = result, True
+
+
+@kernel
+def mark_dictated_zeros(operands: Values, exact: Values, strict: Flags) -> None:
+    for i in range(len(exact)):
+        strict[i] |= (exact[i] == 0) & ((operands[i] == 0) | (abs(operands[i]) == math.inf))
 
 
 @kernel

@@ -30,7 +30,7 @@ _JUDGES_CHOICES = {
 
 
 def oracle_choices(reading: Reading) -> Reading:
-    """The part of a reading that changes the right answer, rather than what is accepted for it."""
+    """Return the part of a reading that changes the right answer, rather than what is accepted for it."""
     return tuple(choice for choice in reading if choice not in _JUDGES_CHOICES)
 
 
@@ -48,7 +48,7 @@ def cast_clamps(claim: Claim, reading: Reading) -> bool:
 
 
 def inactive_lane(claim: Claim, reading: Reading) -> float:
-    """What an inactive lane counts as in a reduction. Adding -0 changes nothing, not even a zero's sign."""
+    """Return what an inactive lane counts as in a reduction. Adding -0 does not even change a zero's sign."""
     if claim.operation is Operation.REDUCE_SUM:
         return -0.0 if Choice.INACTIVE_SKIPPED in reading else 0.0
     return -math.inf if claim.operation is Operation.REDUCE_MAX else math.inf

@@ -34,6 +34,8 @@ class Field:
 
 @dataclass(frozen=True)
 class Claim:
+    """One promise, such as `Exp.float.hw`: what is computed, on which formats, and how accurately."""
+
     interface: str
     dtype: str
     variant: str
@@ -78,7 +80,7 @@ class Claim:
 
     @cached_property
     def span(self) -> int:
-        """Lanes that one case occupies."""
+        """The number of lanes that one case occupies."""
         if self.operation not in REDUCTIONS:
             return 1
         return INTERFACES[self.interface].span_bits // self.source.bits or 2
@@ -90,13 +92,13 @@ class Claim:
 
     @property
     def mask_group(self) -> int:
-        """Adjacent cases whose mask bits must agree: 4-bit Casts move pairs."""
+        """The number of adjacent cases whose mask bits must agree: 4-bit Casts move pairs."""
         narrowest = min(self.source.bits, self.destination.bits)
         return 2 if self.operation is Operation.CAST and narrowest == 4 else 1
 
     @cached_property
     def operands(self) -> tuple[Field, ...]:
-        """In vector-file order; the mask of a masked claim is last."""
+        """The operands in vector-file order; the mask of a masked claim is last."""
         width = self.span * (1 + self.is_complex)
         fields = tuple(
             Field(name, self._carried(self.source), width, Role.SCALAR if name == "scalar" else Role.VECTOR)
@@ -112,6 +114,11 @@ class Claim:
         if self.interface == "Reduce" and self.operation is not Operation.REDUCE_SUM:
             return (value, Field("index", FORMATS[f"uint{self.source.bits}"]))
         return (value,)
+
+    @property
+    def result_formats(self) -> list[Format]:
+        """The format of each element of a case's results."""
+        return [field.format for field in self.results for _ in range(field.width)]
 
     @cached_property
     def scalar(self) -> int | None:

@@ -24,18 +24,18 @@ class Spec:
 
     @cached_property
     def digest(self) -> str:
-        """Changes when any promise does."""
+        """A digest that changes when any promise does."""
         promises = [(claim.id, *_promise(claim)) for claim in self.claims.values()]
         return hashlib.sha256(repr(promises).encode()).hexdigest()[:16]
 
     def claim(self, name: str) -> Claim:
-        """The claim with this id, in any letter case."""
+        """Return the claim with this id, in any letter case."""
         if found := self._by_lower_case.get(name.strip().lower()):
             return found
         raise InputError(f"no claim is named {name[:200]!r}{suggestion(name, self.claims)}")
 
     def select(self, patterns: Iterable[str]) -> list[Claim]:
-        """Claims matching any id, whole leading part of an id, or glob; all of them for no patterns."""
+        """Return the claims that match any id, leading part of an id, or glob. No patterns select all."""
         chosen = {claim.id for pattern in patterns for claim in self._matching(pattern)}
         return [claim for claim in self.claims.values() if not chosen or claim.id in chosen]
 
@@ -61,7 +61,7 @@ class Spec:
 
 
 def load_spec(user_file: Path | None = None) -> Spec:
-    """The vendor's claims, with those of `user_file` added or put in their place."""
+    """Load the vendor's claims, with those of `user_file` added or put in their place."""
     if user_file is None:
         return _vendor_spec()
     claims = dict(_vendor_spec().claims)

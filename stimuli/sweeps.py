@@ -1,4 +1,4 @@
-"""Every input of a claim, in order."""
+"""Generates every input of a claim, in order."""
 
 from collections.abc import Iterator
 
@@ -11,7 +11,7 @@ from regulp.spec.batches import Batch
 
 
 def sweep(claim: Claim, first: int, stop: int, batch_cases: int) -> Iterator[Batch]:
-    """The inputs at positions `first` to `stop` - 1. A position holds the lead operand's bits on top."""
+    """Yield the inputs at positions `first` to `stop` - 1. A position has the lead operand on top."""
     lanes = claim.cases_per_register
     for aligned in range(first - first % batch_cases, stop, batch_cases):
         low, high = max(first, aligned), min(stop, aligned + batch_cases)
@@ -38,8 +38,12 @@ def _inputs(claim: Claim, start: int, cases: int) -> tuple[Bits, ...]:
 
 @kernel
 def _count(codes: Bits, start: int, shift: int, mask: int) -> None:
-    for i in range(len(codes)):
-        codes[i] = ((start + i) >> shift) & mask
+    if shift == 0:
+        for i in range(len(codes)):
+            codes[i] = (start + i) & mask
+        return
+    for run in range(start >> shift, ((start + len(codes) - 1) >> shift) + 1):
+        codes[max((run << shift) - start, 0) : (run + 1 << shift) - start] = run & mask
 
 
 @kernel

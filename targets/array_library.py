@@ -125,7 +125,7 @@ class ArrayLibrary(Target):
 
 
 def _obstacle(claim: Claim) -> str | None:
-    """Why no array library can express the claim, to follow the library's name."""
+    """Say why no array library can express the claim, to follow the library's name."""
     if claim.masked:
         return "has no mask registers"
     if claim.operation is Operation.DUPLICATE:

@@ -1,19 +1,18 @@
-"""One input in full: its exact value, the results that are accepted, and what a target makes of it."""
+"""Explains one input: its exact value, the results that are accepted, and what a target makes of it."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import closing
-from itertools import product
 
 import mpmath
 import numpy as np
 
-from regulp.formats import Bits, FloatFormat, Format
+from regulp.formats import Format
 from regulp.harness.run.calls import Caller
 from regulp.harness.vectors.layout import LineLayout
-from regulp.judge.audit import audit
+from regulp.judge import definition
 from regulp.judge.cases import ROUTE_REGISTERS, Codes, in_every_lane, show
-from regulp.judge.grading import failing, ideal_code
-from regulp.oracles import fast, scalar
+from regulp.judge.grading import ideal_code
+from regulp.oracles import scalar
 from regulp.results.phrases import listed, printable, settings
 from regulp.spec import Claim, InputError, Reading
 from regulp.targets import Target
@@ -52,18 +51,19 @@ def expectation(claim: Claim, case: Codes) -> Iterator[str]:
 
 
 def trial(claim: Claim, case: Codes, target: Target) -> tuple[list[str], bool]:
-    """Runs the input in every lane. It passes if one reading fits them all."""
+    """Run the input in every lane. It passes if one reading fits them all."""
     operands = in_every_lane(claim, [case], ROUTE_REGISTERS)
     with closing(target):
         caller = Caller(target)
         caller.start([claim], 0)
         results = caller.run(claim, operands)
-        reading, failed = min(
-            ((reading, failing(claim, reading, operands, results)) for reading in claim.readings),
-            key=lambda pair: pair[1].sum(),
-        )
-        rows = np.column_stack(results)
-        distinct, which = np.unique(rows, axis=0, return_inverse=True)
+        distinct, which = np.unique(np.column_stack(results), axis=0, return_inverse=True)
+        verdicts = {
+            reading: np.array([definition.passes(claim, reading, right, got) for got in distinct.tolist()])
+            for reading in claim.readings
+            for right in [scalar.answer(claim, case, reading)]
+        }
+        reading = max(verdicts, key=lambda reading: verdicts[reading][which].sum())
         lines = []
         for number in range(min(len(distinct), _LISTED_RESULTS)):
             cases = np.flatnonzero(which.reshape(-1) == number)
@@ -74,83 +74,50 @@ def trial(claim: Claim, case: Codes, target: Target) -> tuple[list[str], bool]:
                 else f"lane {listed(list(map(str, lanes)), 8)}"
             )
             place = settings(target.locate(claim, int(cases[0]))) if len(distinct) > 1 else ""
-            verdict = "FAIL" if failed[cases[0]] else "PASS"
-            got = _result_text(claim, rows[cases[0]].tolist())
+            verdict = "PASS" if verdicts[reading][number] else "FAIL"
+            got = _result_text(claim, distinct[number].tolist())
             lines.append(
                 printable(f"  got      {got}  {verdict} in {where}{place and f', first at {place}'}")
             )
     if len(claim.readings) > 1:
         lines.append(f"  reading  {'+'.join(reading)}")
-    return lines, not failed.any()
-
-
-def _elements(claim: Claim) -> list[Format]:
-    return [field.format for field in claim.results for _ in range(field.width)]
+    return lines, bool(verdicts[reading].all())
 
 
 def _result_text(claim: Claim, codes: Sequence[int]) -> str:
-    pairs = list(zip(_elements(claim), codes, strict=True))
+    pairs = list(zip(claim.result_formats, codes, strict=True))
     return f"{' '.join(f.hex(code) for f, code in pairs)}  ({', '.join(f.show(code) for f, code in pairs)})"
 
 
 def _under(claim: Claim, case: Codes, reading: Reading) -> Iterator[str]:
     elements = scalar.answer(claim, case, reading)
-    one = [codes[:1] for codes in in_every_lane(claim, [case])]
-    audit(claim, one, reading, fast.answer(claim, one, reading), [0])
     if elements is None:
         yield "  accepted anything: the vendor promises nothing for this input"
         return
     if values := [element.exact for element in elements if element.exact is not None]:
         shown = (repr(value) if isinstance(value, float) else mpmath.nstr(value, 20) for value in values)
         yield f"  exact    {', '.join(shown)}"
-    formats = _elements(claim)
+    formats = claim.result_formats
     ideal = [
         ideal_code(claim, reading, f, element.want) for f, element in zip(formats, elements, strict=True)
     ]
     yield f"  want     {_result_text(claim, ideal)}"
-    for index, element in enumerate(formats):
-        candidates = _candidates(element, ideal[index], claim)
-        rows = np.tile(np.array(ideal, element.storage), (len(candidates), 1))
-        rows[:, index] = candidates
-        results = (
-            [rows.reshape(claim.results[0].shape(len(rows)))]
-            if len(claim.results) == 1
-            else list(rows.T.copy())
-        )
-        accepted = candidates[
-            ~failing(claim, reading, [codes.repeat(len(rows), axis=0) for codes in one], results)
-        ]
-        yield f"  accepted {_set_text(element, accepted)}"
+    for element, right in zip(formats, elements, strict=True):
+        yield f"  accepted {_set_text(element, definition.accepted(claim, reading, element, right))}"
 
 
-def _candidates(element: Format, ideal: int, claim: Claim) -> Bits:
-    """Every code that the judge could accept."""
-    if element.bits <= 16:
-        return np.arange(1 << element.bits).astype(element.storage)
-    reach = claim.ulp + 2 * int(claim.real_ulp or 0) + 2
-    centres = [ideal]
-    if isinstance(element, FloatFormat):
-        centres += [
-            sign | code for sign, code in product((0, element.sign_bit), (0, 1 << element.fraction_bits))
-        ]
-        centres += [ideal ^ element.sign_bit]
-    near = np.array(centres, element.storage)[:, None] + np.arange(-reach, reach + 1).astype(element.storage)
-    return np.unique(near)
-
-
-def _set_text(element: Format, codes: Bits) -> str:
-    nans = codes[np.isnan(element.decode(codes))]
-    if len(nans) > 1:
-        signs = set(np.signbit(element.decode(nans)).tolist())
-        return (
-            "any NaN"
-            if len(signs) > 1
-            else f"any NaN with its sign bit {'set' if True in signs else 'clear'}"
-        )
-    runs = np.split(codes, np.flatnonzero(np.diff(codes) > 1) + 1)
-    spelled = [
-        [element.hex(code) for code in (run if len(run) <= 5 else run[[0, -1]]).tolist()] for run in runs
-    ]
+def _set_text(element: Format, accepted: list[range]) -> str:
+    runs: list[range] = []
+    for run in sorted(filter(None, accepted), key=lambda run: run.start):
+        if runs and run.start <= runs[-1].stop:
+            run = range(runs[-1].start, max(run.stop, runs.pop().stop))
+        runs.append(run)
+    if sum(map(len, runs)) > 1 and np.isnan(first := element.decode(runs[0].start)):
+        sign = "set" if np.signbit(first) else "clear"
+        return "any NaN" if len(runs) > 1 else f"any NaN with its sign bit {sign}"
     return " ".join(
-        (" " if len(run) <= 5 else " to ").join(words) for run, words in zip(runs, spelled, strict=True)
+        " ".join(map(element.hex, run))
+        if len(run) <= 5
+        else f"{element.hex(run[0])} to {element.hex(run[-1])}"
+        for run in runs
     )

@@ -91,7 +91,7 @@ def _on_a_plateau(operation: Operation, codes: Bits) -> bool:
 
 @cache
 def _finish(claim: Claim) -> tuple[Any, Mode]:
-    """The least magnitude that the loop keeps, and what is left for the final rounding to do."""
+    """Return the least magnitude that the loop keeps, and what is left for the final rounding to do."""
     mode = mode_of(claim)
     if claim.destination is FLOAT and not mode.flushes_to_plus_zero:
         return i32(MIN_NORMAL * claim.flushes), replace(mode, flushes=False)

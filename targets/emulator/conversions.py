@@ -25,7 +25,7 @@ _TO_ODD = Mode(RULES[Rounding.ODD])
 
 
 def widen(codes: Bits, source: Format, *, flush: bool = False) -> Singles:
-    """The exact values of a floating format's codes. A NaN keeps its sign."""
+    """Return the exact values of a floating format's codes. A NaN keeps its sign."""
     assert isinstance(source, FloatFormat)
     if source is FLOAT and not flush:
         return codes.view(np.float32)
@@ -46,7 +46,7 @@ def flushes_inputs(claim: Claim) -> bool:
 
 
 def inputs(claim: Claim, codes: Bits) -> Singles:
-    """A floating operand as the instruction sees it."""
+    """Return a floating operand as the instruction sees it."""
     return widen(codes, claim.source, flush=flushes_inputs(claim))
 
 
@@ -67,7 +67,7 @@ def mode_of(claim: Claim) -> Mode:
 
 
 def narrow(values: Reals, claim: Claim, mode: Mode | None = None) -> Bits:
-    """The destination's codes for `values`, in the claim's own mode unless another is given."""
+    """Return the destination's codes for `values`, in the claim's own mode unless another is given."""
     destination, mode = claim.destination, mode or mode_of(claim)
     if isinstance(destination, FloatFormat) and not destination.code_values:
         return round_to_float(values, destination, mode)
@@ -99,7 +99,7 @@ def integers(codes: Bits, source: IntFormat) -> Bits:
 
 
 def fit(numbers: Bits, destination: IntFormat, *, clamps: bool) -> Bits:
-    """The low bits of each integer, clamped first if asked."""
+    """Return the low bits of each integer, clamped first if asked."""
     if clamps:
         held, number = np.iinfo(numbers.dtype), numbers.dtype.type
         numbers = numbers.clip(
@@ -109,7 +109,7 @@ def fit(numbers: Bits, destination: IntFormat, *, clamps: bool) -> Bits:
 
 
 def to_doubles(numbers: Bits) -> Reals:
-    """Integers as float64. Where they are too long, the low 11 bits shrink to a sticky one."""
+    """Convert integers to float64. Where they are too long, the low 11 bits shrink to a sticky one."""
     wide = numbers.astype(np.int64)
     jammed = np.where(wide & 0x7FF, wide & ~0x7FF | 0x800, wide)
     return np.where((wide > 1 << 53) | (wide < -1 << 53), jammed, wide).astype(np.float64)

@@ -38,7 +38,7 @@ _COMPLEX_ERROR = 2.0**-50
 
 
 def unrounded(claim: Claim, values: Sequence[Singles]) -> Reals:
-    """The value that goes into the instruction's last rounding."""
+    """Return the value that goes into the instruction's last rounding."""
     match claim.operation:
         case Operation.FMA:
             return multiply_add(*values)
@@ -61,7 +61,7 @@ def unrounded(claim: Claim, values: Sequence[Singles]) -> Reals:
 
 
 def _elementary(operation: Operation, values: Singles) -> Reals:
-    """NumPy's float64 value, worked out again where that is too near the midpoint of two floats."""
+    """Return NumPy's float64 value, worked out again where that is too near the midpoint of two floats."""
     results = _IN_FLOAT64[operation](values, dtype=np.float64)
     near_tie = np.abs((results.view(np.int64) & (1 << 29) - 1) - (1 << 28)) <= _LIBRARY_STEPS
     near_tie &= np.isfinite(results)
@@ -72,14 +72,14 @@ def _elementary(operation: Operation, values: Singles) -> Reals:
 
 
 def multiply_add(a: Singles, b: Singles, c: Singles) -> Reals:
-    """a * b + c, rounded to odd."""
+    """Return a * b + c, rounded to odd."""
     sums = np.empty(a.size)
     _multiply_add(flat(a), flat(b), flat(c), sums)
     return sums.reshape(a.shape)
 
 
 def complex_quotient(claim: Claim, dividend: Bits, divisor: Bits) -> Bits:
-    """Each component of the exact quotient, rounded once."""
+    """Return each component of the exact quotient, rounded once."""
     (a, b), (c, d) = (inputs(claim, codes).astype(np.float64).T for codes in (dividend, divisor))
     terms = np.stack([[a * c, b * c], [b * d, -a * d], [c * c] * 2, [d * d] * 2]).transpose(0, 2, 1)
     quotient = (terms[0] + terms[1]) / (terms[2] + terms[3])

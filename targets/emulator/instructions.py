@@ -39,7 +39,7 @@ Unit = Callable[[Claim, Sequence[Bits]], Sequence[Bits]]
 
 
 def compute(claim: Claim, data: Sequence[Bits]) -> Sequence[Bits]:
-    """The results with every lane active."""
+    """Return the results with every lane active."""
     if claim.operation is Operation.REDUCE_SUM:
         return [tree_sum(claim, data[0])]
     return extreme(claim, data[0]) if claim.operation in REDUCTIONS else [elementwise(claim, data)]
@@ -47,7 +47,7 @@ def compute(claim: Claim, data: Sequence[Bits]) -> Sequence[Bits]:
 
 @np.errstate(all="ignore")
 def execute(claim: Claim, operands: Sequence[Bits], unit: Unit = compute) -> Sequence[Bits]:
-    """Applies the claim's mask, if it has one, around `unit`."""
+    """Apply the claim's mask, if it has one, around `unit`."""
     if not claim.masked:
         return unit(claim, operands)
     *data, mask = operands

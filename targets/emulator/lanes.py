@@ -22,7 +22,7 @@ SCRAMBLE = 0x2F0B4C47
 
 
 def flat(array: NDArray[Any]) -> NDArray[Any]:
-    """One array type for a loop's input, because Numba would compile it again for each other."""
+    """Return a flat, read-only view, so that each loop is compiled for one type of array."""
     view = array.ravel()
     view.flags.writeable = False
     return view

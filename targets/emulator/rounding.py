@@ -75,7 +75,7 @@ class _Layout(NamedTuple):
 
 
 def round_to_float(values: Reals, destination: FloatFormat, mode: Mode) -> Bits:
-    """The codes of `values` in a format of sign, exponent and fraction. Takes int32 values too."""
+    """Round floats or int32 values to the codes of a format of sign, exponent and fraction."""
     if values.dtype == np.float32 and destination is FLOAT and not (mode.saturates or mode.flushes):
         return values.view(np.uint32)
     codes = np.empty(values.size, destination.storage)
@@ -85,7 +85,7 @@ def round_to_float(values: Reals, destination: FloatFormat, mode: Mode) -> Bits:
 
 
 def round_to_integer(values: Singles, destination: IntFormat, mode: Mode) -> Bits:
-    """Infinities clamp and NaN gives zero, whether finite values clamp or wrap."""
+    """Round to integers. Infinities clamp and NaN gives zero, whether finite values clamp or wrap."""
     codes = np.empty(values.size, destination.storage)
     ends = destination.lowest, destination.highest
     limits = (f32(ends[0]), f32(ends[1] + 1)) if mode.saturates else (f32(-np.inf), f32(np.inf))
@@ -134,7 +134,7 @@ def _cut(significand: Any, places: Any, negative: bool, rule: Rule) -> Any:
 def _pack(
     significand: Any, exponent: Any, negative: bool, infinite: bool, nan: bool, to: _Layout, rule: Rule
 ) -> Any:
-    """The code of significand * 2^(exponent - 127 - 29), for an exponent of at most 255."""
+    """Return the code of significand * 2^(exponent - 127 - 29), for an exponent of at most 255."""
     binade = i32(exponent - to.min_exponent)
     places = min(i32(29 - to.fraction_bits - min(binade, i32(0))), i32(31))
     code = u32(u32(max(binade, i32(0))) << (to.fraction_bits & 31))
@@ -149,7 +149,7 @@ def _pack(
 
 @inline
 def _unpack(magnitude: Any) -> tuple[Any, Any]:
-    """A float32 magnitude's 24-bit significand and biased exponent."""
+    """Return a float32 magnitude's 24-bit significand and biased exponent."""
     exponent = max(i32(magnitude >> 23), i32(1))
     return u32(magnitude - i32(exponent << 23) + MIN_NORMAL), exponent
 

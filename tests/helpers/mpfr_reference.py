@@ -224,7 +224,7 @@ def cast(claim, code, value, reading):
         if not math.isfinite(value):
             return Truth(math.nan)
         exponent = abs(value).bit_length() if isinstance(value, int) else math.frexp(value)[1]
-        return Truth(2.0 ** max(exponent - 1, -127) if value else 2.0**-127, abs(value))
+        return Truth(2.0 ** max(exponent - 1, -127) if value else 2.0**-127, abs(value), dictated=not value)
     also = ()
     if mode == "hybrid":
         want, also = hybrid(claim, code, value, reading)

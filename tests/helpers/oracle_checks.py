@@ -1,4 +1,4 @@
-"""Holds the oracles and the judge to the MPFR reference and the plain rules, on given inputs."""
+"""Holds the oracles and the judge to the MPFR reference and the definition, on given inputs."""
 
 import math
 import random
@@ -6,9 +6,9 @@ import random
 import numpy as np
 from judging_tools import arrays, case_at, split
 from mpfr_reference import truths
-from plain_judge import accepted
 
 from regulp.formats import FloatFormat
+from regulp.judge import definition
 from regulp.judge.grading import failing, ideal_code
 from regulp.oracles import fast, scalar
 
@@ -33,18 +33,34 @@ def assert_oracles_equal_mpfr(claim, reading, operands, indices):
             three = (truth.want, element.want, value)
             distinct = {spelled(claim, want, either_zero=bool(truth.also)) for want in three}
             assert len(distinct) == 1, f"{claim.id} {reading} {hexed(case)}: MPFR, mpmath, fast {three}"
+            assert same_strictness(truth, element), f"{claim.id} {hexed(case)}: dictated by MPFR's rules"
+
+
+def same_strictness(truth, element):
+    """Whether the mpmath oracle marks as exact the same finite results as the MPFR reference."""
+    is_moot = element.exact is None or not math.isfinite(element.want)
+    return is_moot or element.strict == truth.dictated
+
+
+def accepted(claim, case, reading):
+    """The definition's ranges of codes for each element of the results, or None where nothing is promised."""
+    right = scalar.answer(claim, case, reading)
+    pairs = zip(claim.result_formats, right or [], strict=bool(right))
+    return right and [
+        [codes for codes in definition.accepted(claim, reading, *pair) if codes] for pair in pairs
+    ]
 
 
 def hexed(case):
     return " ".join(f"{code:X}" for codes in case for code in codes)
 
 
-def candidates(allowed, rng):
+def candidates(element, allowed, rng):
     """Every code of a narrow format. Otherwise those near the accepted ones, landmarks, and random ones."""
-    element, size = allowed.element, 1 << allowed.element.bits
+    size = 1 << element.bits
     if element.bits <= 4:
         return list(range(size))
-    centres = {allowed.example(), max(allowed.codes, default=0), 0}
+    centres = {0, *(codes[end] for codes in allowed for end in (0, -1))}
     if isinstance(element, FloatFormat):
         centres |= {element.largest_code, element.largest_subnormal_code, element.nan_code}
     near = {(centre + offset) % size for centre in centres for offset in (-2, -1, 0, 1, 2)}
@@ -58,15 +74,18 @@ def assert_judge_equals_plain_rules(claim, reading, cases):
         sets = accepted(claim, case, reading)
         if sets is None:
             continue
-        right = [allowed.example() for allowed in sets]
+        right = [allowed[0][0] for allowed in sets]
         for place, allowed in enumerate(sets):
-            for code in candidates(allowed, rng):
+            for code in candidates(claim.result_formats[place], allowed, rng):
                 operands.append(case)
                 results.append(split(claim.results, [*right[:place], code, *right[place + 1 :]]))
-                expected.append(code not in allowed)
-        for allowed, element in zip(sets, scalar.answer(claim, case, reading), strict=True):
-            ideal = ideal_code(claim, reading, allowed.element, element.want)
-            assert ideal in allowed, f"{claim.id} {reading} {hexed(case)}: shown as wanted {ideal:X}"
+                expected.append(not any(code in codes for codes in allowed))
+        answer = scalar.answer(claim, case, reading)
+        ideal = [
+            ideal_code(claim, reading, f, one.want)
+            for f, one in zip(claim.result_formats, answer, strict=True)
+        ]
+        assert definition.passes(claim, reading, answer, ideal), f"{claim.id} {hexed(case)}: shown {ideal}"
     failed = failing(claim, reading, arrays(claim.operands, operands), arrays(claim.results, results))
     wrong = [
         f"{hexed(operands[i])} -> {hexed(results[i])} {'rejected' if failed[i] else 'accepted'}"

@@ -130,7 +130,8 @@ class BreaksTheOracle(Emulated):
     """From Sqrt on, the fast path is wrong."""
 
     def run(self, claim, operands):
-        from regulp.oracles.functions import FUNCTIONS, FastForm
+        from regulp.oracles.functions import FUNCTIONS
+        from regulp.oracles.records import FastForm
 
         if claim.interface == "Sqrt":
             FUNCTIONS[claim.operation] = replace(FUNCTIONS[claim.operation], fast=FastForm(np.positive))

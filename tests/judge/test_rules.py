@@ -1,4 +1,4 @@
-"""The compiled rules accept exactly what a plain statement of them does."""
+"""The compiled rules accept exactly what the definition does."""
 
 import itertools
 import math
@@ -6,8 +6,7 @@ import math
 import numpy as np
 import pytest
 from judging_tools import CLAIMS, arrays, case_at, claim, coded, label, passes, sample, smoke
-from oracle_checks import assert_judge_equals_plain_rules, hexed
-from plain_judge import ANY_NAN, NEGATIVE_NAN, POSITIVE_NAN, accepted
+from oracle_checks import accepted, assert_judge_equals_plain_rules, hexed
 
 from regulp.formats import FLOAT, HALF
 from regulp.judge.grading import grade
@@ -15,12 +14,6 @@ from regulp.oracles import fast
 from regulp.oracles.answers import Answer, FieldAnswer
 
 EVERY_HALF = np.arange(1 << 16, dtype=np.uint16)
-IS_NAN = EVERY_HALF & 0x7FFF > 0x7C00
-NANS = {
-    ANY_NAN: IS_NAN,
-    POSITIVE_NAN: IS_NAN & (EVERY_HALF < 0x8000),
-    NEGATIVE_NAN: IS_NAN & (EVERY_HALF >= 0x8000),
-}
 
 SPECIALS = [0x0000, 0x8000, 0x7C00, 0xFC00, 0x7E00, 0xFE01, 0x0001, 0x83FF, 0x0400, 0x3C00, 0xBC00, 0x7BFF]
 ONE, TWO, FOUR, BELOW_ONE, ABOVE_ONE = 0x3C00, 0x4000, 0x4400, 0x3BFF, 0x3C01
@@ -108,9 +101,7 @@ def test_every_candidate_half_result(one):
     for reading, codes in itertools.product(one.readings, TELLING[one.id]):
         case = [list(codes)] if one.span > 1 else [[code] for code in codes]
         (allowed,) = accepted(one, case, reading)
-        expected = np.isin(EVERY_HALF, list(allowed.codes))
-        for nan in allowed.nans:
-            expected |= NANS[nan]
+        expected = np.isin(EVERY_HALF, [code for codes in allowed for code in codes])
         passed = passing_halves(one, reading, case)
         wrong = [(f"{code:04X}", bool(passed[code])) for code in np.flatnonzero(passed != expected)[:6]]
         assert not wrong, f"{reading} {hexed(case)}: (result, accepted) {wrong}"
@@ -156,6 +147,15 @@ def test_a_dictated_zero_is_exact_under_any_bound(name):
     assert_judge_equals_plain_rules(one, one.readings[0], cases)
 
 
+@pytest.mark.parametrize("flushes", [False, True])
+def test_every_cast_under_a_bound_of_its_own(flushes):
+    casts = [one for one in CLAIMS if one.interface == "Cast" and one.destination.name.startswith(("f", "h"))]
+    for one in {(one.destination, one.rounding, one.saturating): one for one in casts}.values():
+        operands = smoke(one)
+        cases = [case_at(operands, index) for index in sample(one, len(operands[0]), 40)]
+        assert_judge_equals_plain_rules(claim(one.id, ulp=2, flushes=flushes), one.readings[0], cases)
+
+
 def test_a_zero_dividend_dictates_a_zero_complex_quotient():
     one = claim("Div.complex64.sw-0ulp-ftz", ulp=2, flushes=False)
     operands = [0, 0, *coded(FLOAT, 3, 4)]
@@ -163,9 +163,9 @@ def test_a_zero_dividend_dictates_a_zero_complex_quotient():
     assert not passes(one, operands, [1, 0])
 
 
-def test_the_plain_rules_say_what_the_manual_does():
+def test_the_definition_says_what_the_manual_does():
     def codes(name, *operands, reading=()):
-        return accepted(claim(name), [[code] for code in operands], reading)[0].codes
+        return set().union(*accepted(claim(name), [[code] for code in operands], reading)[0])
 
     assert codes("Exp.half.hw", 0x8000) == {ONE}
     assert codes("Exp.half.hw", *coded(HALF, 1000)) == {0x7C00}

@@ -6,7 +6,7 @@ import random
 import numpy as np
 import pytest
 from judging_tools import CLAIMS, case_at, claim, label, passes, smoke, verdict_of
-from plain_judge import accepted
+from oracle_checks import accepted
 
 from regulp.formats import FloatFormat
 from regulp.results.record import Verdict
@@ -39,11 +39,11 @@ def one_step_beyond(one, operands):
     while True:
         index = rng.randrange(len(operands[0]))
         sets = [accepted(one, case_at(operands, index), reading) for reading in one.readings]
-        allowed = [found[last] for found in sets if found]
-        edges = [
-            near for each in allowed for code in sorted(each.codes) for near in neighbours(each.element, code)
-        ]
-        if beyond := [code for code in edges if all(code not in each for each in allowed)]:
+        allowed = {
+            code for found in sets if found for codes in found[last] for code in (*codes[:8], codes[-1])
+        }
+        edges = [near for code in sorted(allowed) for near in neighbours(one.results[0].format, code)]
+        if beyond := [code for code in edges if not any(code in codes for f in sets for codes in f[last])]:
             return index, rng.choice(beyond)
 
 

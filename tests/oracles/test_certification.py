@@ -159,10 +159,11 @@ def test_one_corrupted_answer_is_never_shown_as_the_targets_failure(monkeypatch)
 def test_the_audit_compares_more_than_magnitudes(change):
     one, operands = claim("Sqrt.float.sw-0ulp"), [FLOAT.encode([-0.0, 2])]
     answer = fast.answer(one, operands, ())
-    audit(one, operands, (), answer, range(2))
+    verdicts = {0: ([[0x80000000]], True), 1: ([[0]], False)}
+    audit(one, operands, (), answer, verdicts)
     change(answer.fields[0])
     with pytest.raises(OracleDisagreementError):
-        audit(one, operands, (), answer, range(2))
+        audit(one, operands, (), answer, verdicts)
 
 
 @contextmanager
@@ -195,8 +196,15 @@ def test_a_processor_left_in_flush_mode_changes_nothing():
 
         def outcome(one=one, reading=reading, operands=operands, results=results):
             answer = fast.answer(one, operands, reading)
-            audit(one, operands, reading, answer, range(0, len(operands[0]), 401))
             grades = grade(one, reading, answer, results)
+            cases = range(0, len(operands[0]), 401)
+            audit(
+                one,
+                operands,
+                reading,
+                answer,
+                {i: (case_at(results, i), not grades.violations[i]) for i in cases},
+            )
             return answer.fields[0].want.copy(), grades.steps.copy(), grades.violations.copy()
 
         with processor_flushing():

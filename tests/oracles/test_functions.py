@@ -12,7 +12,8 @@ from regulp.formats import FLOAT, HALF
 from regulp.judge.deviations import Deviations
 from regulp.judge.judgement import Judgement
 from regulp.oracles import exact, fast, scalar
-from regulp.oracles.functions import FUNCTIONS, FastForm, Function
+from regulp.oracles.functions import FUNCTIONS
+from regulp.oracles.records import FastForm, Function
 from regulp.spec import Operation
 from regulp.spec.batches import Batch
 from regulp.spec.terms import INTERFACES, read_interfaces
