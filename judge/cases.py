@@ -1,4 +1,4 @@
-"""One case, as reports show it."""
+"""Converts single cases between arrays, bit patterns and the form that reports show."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -21,7 +21,7 @@ Codes = list[list[int]]
 
 @dataclass(frozen=True)
 class RawCase:
-    """Cheap to take in the middle of a sweep; most are displaced by worse ones and never shown."""
+    """Holds an example case unformatted, as most are displaced by worse ones and never shown."""
 
     operands: Codes
     got: Codes
@@ -59,7 +59,7 @@ class RawCase:
 def outcome_at(
     claim: Claim, answer: Answer, grades: Grades, index: int
 ) -> tuple[list[list[float]], int, float]:
-    """`want`, `steps` and `error` of a `RawCase`."""
+    """Return the `want`, `steps` and `error` of a `RawCase`."""
     want = [
         right.want[index * field.width : (index + 1) * field.width].tolist()
         for field, right in zip(claim.results, answer.fields, strict=True)
@@ -68,6 +68,7 @@ def outcome_at(
 
 
 def in_every_lane(claim: Claim, cases: Sequence[Codes], registers_each: int = 1) -> tuple[Bits, ...]:
+    """Return operands in which each case fills whole registers of its own."""
     copies = claim.cases_per_register * registers_each
     return tuple(
         np.array(codes, field.format.storage).repeat(copies, axis=0).reshape(field.shape(len(cases) * copies))

@@ -10,26 +10,27 @@ import numpy as np
 from regulp.formats import Bits
 from regulp.judge import counting, rules
 from regulp.judge.cases import RawCase, outcome_at
-from regulp.judge.classes import SUITE_OF_CLASS, classify, kind_of
+from regulp.judge.classes import CIRCUMSTANCES, SUITE_OF_CLASS, circumstances, classify, kind_of, rule_of
 from regulp.judge.counting import Bytes, Counts
 from regulp.judge.deviations import magnitudes
 from regulp.judge.grading import Grades
 from regulp.judge.rules import Errors
 from regulp.oracles.answers import Answer, case_codes
 from regulp.results.combining import FAILURES_PER_GROUP, largest_errors, worst_failures
-from regulp.results.record import BIN_BITS, STEP_BUCKETS, Case, Extent, Kind, Suite, Tally
+from regulp.results.record import BIN_BITS, STEP_BUCKETS, Case, Extent, Kind, Rule, Suite, Tally
 from regulp.spec import Claim, Reading
 
-# A failure's group is (excused, violation, class) in one byte.
+# A failure's group is (known, circumstance, violation, class) in one byte.
 _CLASSES = len(SUITE_OF_CLASS)
-_UNEXCUSED_GROUPS = rules.VIOLATIONS * _CLASSES
-_KINDS = [kind_of(*divmod(group, _CLASSES)) for group in range(_UNEXCUSED_GROUPS)]
+_PER_CIRCUMSTANCE = rules.VIOLATIONS * _CLASSES
+_UNEXCUSED_GROUPS = len(CIRCUMSTANCES) * _PER_CIRCUMSTANCE
+_KINDS = [kind_of(*divmod(group, _CLASSES)) for group in range(_PER_CIRCUMSTANCE)] * len(CIRCUMSTANCES)
 _KIND_NUMBERS = np.array([list(Kind).index(kind) for kind in _KINDS], np.uint8)
 
 
 @dataclass
 class Block:
-    """Cases that are judged together."""
+    """Holds cases that are judged together."""
 
     operands: Sequence[Bits]
     results: Sequence[Bits]
@@ -45,6 +46,8 @@ class Block:
 
 
 class Tallier:
+    """Counts the judged cases of one claim under one reading, and keeps the worst as examples."""
+
     def __init__(self, claim: Claim, reading: Reading) -> None:
         self.claim, self.reading = claim, reading
         groups, bins = 2 * _UNEXCUSED_GROUPS, 1 << BIN_BITS
@@ -75,7 +78,7 @@ class Tallier:
         return [self._leaders[serial][0].operands for serial in self.counts.leading_serials[0] if serial >= 0]
 
     def errors_seen(self) -> Errors:
-        """For each bin, the error that a case must exceed to change a maximum. Negative for an empty bin."""
+        """Return, by bin, the error that a case must exceed to change a maximum; -1 for an empty bin."""
         errors: Errors = np.minimum(self.counts.error_by_bin, np.float32(self.counts.leading_scores[0, -1]))
         return errors
 
@@ -106,12 +109,13 @@ class Tallier:
         if not grades.violations.any():
             return grades.violations
         groups: Bytes = grades.violations * np.uint8(_CLASSES) + classify(self.claim, block.operands, answer)
+        groups += circumstances(self.claim, block.operands, answer) * np.uint8(_PER_CIRCUMSTANCE)
         groups *= grades.violations != rules.NOTHING
         return groups
 
     @staticmethod
     def kind_numbers(groups: Bytes) -> Bytes:
-        """Positions in `Kind`."""
+        """Return the kind of each failure, as its position in `Kind`."""
         return _KIND_NUMBERS[groups]
 
     def excuse(self, groups: Bytes, cases: Bits, entry: int) -> None:
@@ -141,7 +145,7 @@ class Tallier:
         return [raw for raw, group in kept if group]
 
     def first_failure(self) -> RawCase | None:
-        """The earliest of the unexcused examples."""
+        """Return the earliest example that no deviation covers."""
         serials = self.counts.leading_serials[1:_UNEXCUSED_GROUPS]
         return self._leaders[serials[serials >= 0].min()][0] if self.unexcused else None
 
@@ -151,10 +155,13 @@ class Tallier:
         histogram[0] -= left_out
         by_kind: Counter[Kind] = Counter()
         by_suite: Counter[Suite] = Counter()
+        by_rule: Counter[Rule] = Counter()
         for group in np.flatnonzero(counts.by_group).tolist():
             by_kind[_KINDS[group % _UNEXCUSED_GROUPS]] += int(counts.by_group[group])
             if group < _UNEXCUSED_GROUPS:
                 by_suite[SUITE_OF_CLASS[group % _CLASSES]] += int(counts.by_group[group])
+                rule = rule_of(self.claim, _KINDS[group], group // _PER_CIRCUMSTANCE)
+                by_rule[rule] += int(counts.by_group[group])
         errors = {
             i: error / rules.ERROR_UNITS for i, error in enumerate(counts.error_by_bin.tolist()) if error >= 0
         }
@@ -163,6 +170,7 @@ class Tallier:
             known=self.failed - self.unexcused,
             by_kind=by_kind,
             by_suite=by_suite,
+            by_rule=by_rule,
             by_deviation=+self.by_deviation,
             extents={kind: extent for kind in by_kind if (extent := self._extent(kind))},
             histogram={bucket: cases for bucket, cases in zip(STEP_BUCKETS, histogram, strict=True) if cases},

@@ -25,6 +25,10 @@ def render_junit(record: Record) -> str:
     if record.problem or not record.claims:
         run = SubElement(suite, "testcase", classname="regulp", name="the run as a whole")
         _add_outcome(run, "error", top.verdict, record.problem or "no claim was run")
+    for test, line in record.failed_tests.items():
+        _add_outcome(
+            SubElement(suite, "testcase", classname="regulp", name=test), "failure", Verdict.FAIL, line
+        )
     lines = [f"{top.title}. {top.counts}", *(f"{label}: {words}" for label, words in notes.items())]
     lines += [f"Stale deviation: {note}" for note in summary.stale_notes(record, STALE_ENTRIES)]
     SubElement(suite, "system-out").text = "\n".join(lines)

@@ -105,6 +105,7 @@ def _claim_facts(claim: ClaimResult, record: Record) -> list[tuple[str, str]]:
         "Note": promise.note,
         "Measured": claim.checked and f"at worst {wording.worst_error(claim)}",
         "Failures": claim.failed and f"{phrases.failure_count(claim)}: {wording.failure_kinds(claim)}",
+        "Failed tests": wording.failed_tests(claim),
         "Failing inputs": claim.failed and _failing_inputs(claim),
         "Known because": phrases.listed(summary.excuses(claim, record), 3),
         "Allowed": claim.verdict is Verdict.UNSUPPORTED and claim.unsupported_allowed and "by the user",

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from regulp.reports.wording import fault_model
-from regulp.results.phrases import KIND_WORDS, clipped, counted, listed, one_line, settings
+from regulp.results.phrases import KIND_WORDS, clipped, counted, failure_count, listed, one_line, settings
 from regulp.results.record import ClaimResult, Record, Verdict
 from regulp.results.verdicts import is_judged, replaces_promises, scope_limits, worst_verdict
 
@@ -39,11 +39,15 @@ def headline(record: Record) -> Headline:
     verdict = worst_verdict(record.claims)
     if record.problem and verdict is not Verdict.NOT_RUN:
         verdict = Verdict.ERROR
+    elif record.failed_tests and verdict not in (Verdict.NOT_RUN, Verdict.ERROR):
+        verdict = Verdict.FAIL
     failing = [claim for claim in record.claims if claim.verdict is Verdict.FAIL]
     if record.conformant:
         title = "Conformant"
     elif failing:
         title = "Fails custom claims" if all(c.promise.custom for c in failing) else "Does not conform"
+    elif record.failed_tests:
+        title = "Fails a test of the suites"
     elif verdict in (Verdict.ERROR, Verdict.NOT_RUN):
         title = "Unfinished, so no conclusion"
     elif verdict is Verdict.UNSUPPORTED:
@@ -65,6 +69,7 @@ def qualifications(record: Record) -> dict[str, str]:
     refused = any(claim.verdict is Verdict.UNSUPPORTED and claim.exit_status for claim in record.claims)
     notes = {
         "Unfinished": clipped(record.problem or "", 4000),
+        "Failed tests": _failed_tests(record),
         "Caveat": clipped(record.target.caveat or "", 1000),
         "Partial": limits and f"{one_line('; '.join(limits))}. Only a full run can show conformance.",
         "Custom spec": custom and f"not the vendor's promise for {listed(custom, 5)}.",
@@ -72,6 +77,12 @@ def qualifications(record: Record) -> dict[str, str]:
         "First failure": stopped and "each failing claim stopped early, so its counts are lower limits.",
     }
     return {label: words for label, words in notes.items() if isinstance(words, str) and words}
+
+
+def _failed_tests(record: Record) -> str:
+    counts = Counter(test for claim in record.claims for test in claim.evidence.failed_tests)
+    named = [f"{test} ({one_line(line, 120)})" for test, line in record.failed_tests.items()]
+    return listed(named + [f"{test} ({counted(claims, 'claim')})" for test, claims in counts.items()], 20)
 
 
 def run_facts(record: Record) -> dict[str, str]:
@@ -144,6 +155,8 @@ def _cause(claim: ClaimResult, record: Record) -> str:
     if claim.verdict is Verdict.KNOWN:
         return listed(excuses(claim, record), 3)
     if claim.verdict is Verdict.FAIL:
+        if not claim.tally.not_known:
+            return failure_count(claim)
         if model := fault_model(claim):
             return f"matches {model}"
         return ", ".join(words for kind, words in KIND_WORDS.items() if claim.tally.by_kind.get(kind))

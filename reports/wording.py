@@ -95,6 +95,13 @@ def failure_kinds(result: ClaimResult) -> str:
     return ", ".join(f"{words} {by_kind[kind]:,}" for kind, words in KIND_WORDS.items() if by_kind.get(kind))
 
 
+def failed_tests(result: ClaimResult) -> str:
+    """Name the tests that failed, each with its failed line where no failing case explains it."""
+    tests = result.evidence.failed_tests
+    explained = result.tally.not_known
+    return ", ".join(test if explained else f"{test} ({one_line(line)})" for test, line in tests.items())
+
+
 def worst_error(result: ClaimResult) -> str:
     worst = f"{counted(result.max_steps, 'step')}, real error {ulps(result.max_error)} ulp"
     unmeasured = result.tally.histogram.get(STEP_BUCKETS[-1])
@@ -135,6 +142,7 @@ def _claim_facts(result: ClaimResult) -> list[str]:
         "promised": result.promise.text + custom,
         "worst": worst_error(result),
         "kinds": failure_kinds(result),
+        "failed tests": failed_tests(result),
         "reading": reading(result),
         "diagnosis": diagnosis(result),
         "also matches": other_models(result),

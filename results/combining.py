@@ -15,7 +15,7 @@ Value = TypeVar("Value")
 
 
 def combine(one: Evidence, other: Evidence) -> Evidence:
-    """The two must come from different parts of the plan."""
+    """Add the evidence of two different parts of a plan."""
     problems = [problem for problem in (one.problem, other.problem) if problem]
     shrunk = [case for case in (one.minimal, other.minimal) if case]
     readings = one.tallies | other.tallies
@@ -32,6 +32,7 @@ def combine(one: Evidence, other: Evidence) -> Evidence:
         },
         digests=_joined(one.digests, other.digests, _digests),
         observations=_joined(one.observations, other.observations, min),
+        failed_tests=_joined(one.failed_tests, other.failed_tests, min),
         diagnosis=_diagnoses(one.diagnosis, other.diagnosis),
         minimal=min(shrunk, key=_simplicity, default=None),
         problem=min(problems, key=lambda p: (p.verdict is not Verdict.ERROR, p.message), default=None),
@@ -39,7 +40,7 @@ def combine(one: Evidence, other: Evidence) -> Evidence:
 
 
 def worst_failures(cases: Iterable[Case]) -> list[Case]:
-    """A few distinct cases of each kind and suite, furthest from the right result first."""
+    """Keep a few distinct cases of each kind and suite, furthest from the right result first."""
     kept: list[Case] = []
     for case in _distinct(cases, lambda case: -(1 << 62 if case.steps is None else case.steps)):
         if sum((other.kind, other.suite) == (case.kind, case.suite) for other in kept) < FAILURES_PER_GROUP:
@@ -99,6 +100,7 @@ def _tallies(one: Tally, other: Tally) -> Tally:
             "known": one.known + other.known,
             "by_kind": _joined(one.by_kind, other.by_kind, operator.add),
             "by_suite": _joined(one.by_suite, other.by_suite, operator.add),
+            "by_rule": _joined(one.by_rule, other.by_rule, operator.add),
             "by_deviation": _joined(one.by_deviation, other.by_deviation, operator.add),
             "extents": _joined(one.extents, other.extents, _extents),
             "histogram": {bucket: histogram[bucket] for bucket in STEP_BUCKETS if bucket in histogram},

@@ -24,6 +24,9 @@ class Comparison:
 
 def compare_records(before: Record, after: Record) -> Comparison:
     found = Comparison()
+    for test, line in after.failed_tests.items():
+        if test not in before.failed_tests:
+            found.regressions[test] = f"failed: {phrases.one_line(line)}"
     if after.problem:
         found.regressions["the run"] = f"B did not finish: {phrases.one_line(after.problem)}"
     olds, news = ({claim.id: claim for claim in record.claims} for record in (before, after))

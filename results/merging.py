@@ -80,6 +80,7 @@ def merge_records(runs: Mapping[str, Record]) -> Record:
         spec_digest=first.spec_digest,
         deviations=_deviations(runs),
         problem="\n".join(problems) or None,
+        failed_tests={test: line for record in every for test, line in record.failed_tests.items()},
         timing=Timing(
             started=min(record.timing.started for record in records),
             seconds=sum(record.timing.seconds for record in records),
@@ -141,6 +142,7 @@ def _outcome(share: _Share) -> object:
         evidence.checked,
         frozenset(evidence.digests.items()),
         frozenset((name, t.failed, t.known, t.max_steps) for name, t in evidence.tallies.items()),
+        frozenset(evidence.failed_tests),
         evidence.problem and (evidence.problem.verdict, frozenset(share.unfinished)),
     )
 

@@ -52,5 +52,8 @@ def ulps(error: float) -> str:
 
 
 def failure_count(result: ClaimResult) -> str:
+    """Say how many cases failed, or else which tests did."""
+    if result.evidence.failed_tests and not result.tally.not_known:
+        return f"{listed(list(result.evidence.failed_tests), 3)} failed"
     known = f", {result.tally.known:,} of them known" if result.tally.known else ""
     return f"{result.failed:,} of {counted(result.checked, 'case')} failed{known}"

@@ -41,19 +41,32 @@ class Kind(Word):
     SIGN_OF_ZERO = auto()
 
 
+class Rule(StrEnum):
+    """The rule of judgement that a failure breaks. Each has its tests in the suites."""
+
+    BOUND = auto()
+    SIGN_OF_ZERO = auto()
+    SPECIAL_VALUE = auto()
+    OVERFLOW = auto()
+    SATURATION = auto()
+    SUBNORMAL_INPUT = auto()
+    SUBNORMAL_RESULT = auto()
+    INACTIVE_LANE = auto()
+
+
 class Suite(StrEnum):
-    """Every case belongs to exactly one."""
+    """A file of tests in suites/. Every case belongs to exactly one."""
 
     ACCURACY = auto()
     SUBNORMALS = auto()
     SPECIAL_VALUES = auto()
 
 
-class Part(BaseModel):
+class Stored(BaseModel):
     model_config = ConfigDict(defer_build=True, allow_inf_nan=False)
 
 
-class Shown(Part):
+class Shown(Stored):
     """An operand or result: its fields as in a vector file, and their values in decimal."""
 
     name: str
@@ -61,7 +74,7 @@ class Shown(Part):
     values: list[str]
 
 
-class Case(Part):
+class Case(Stored):
     operands: list[Shown]
     got: list[Shown]
     want: list[Shown]
@@ -79,8 +92,8 @@ class Case(Part):
     reproducer: str
 
 
-class Extent(Part):
-    """The unexcused failures of one kind."""
+class Extent(Stored):
+    """The failures of one kind that no deviation covers."""
 
     count: Count
     max_steps: Count | None
@@ -90,7 +103,7 @@ class Extent(Part):
     """Bit patterns, sign bit cleared for floating formats, over all elements of each operand."""
 
 
-class Tally(Part):
+class Tally(Stored):
     """The judgement of a claim's results under one reading."""
 
     failed: Count = 0
@@ -98,7 +111,8 @@ class Tally(Part):
     """Those of `failed` that lie inside an entry of the deviations file."""
     by_kind: dict[Kind, Count] = {}
     by_suite: dict[Suite, Count] = {}
-    """Unexcused failures only."""
+    by_rule: dict[Rule, Count] = {}
+    """This and `by_suite` count only the failures that no deviation covers."""
     by_deviation: dict[int, Count] = {}
     """Failures inside each entry, by its position in `Record.deviations`."""
     extents: dict[Kind, Extent] = {}
@@ -108,24 +122,29 @@ class Tally(Part):
     error_by_bin: dict[int, Ulps] = {}
     failed_by_bin: dict[int, Count] = {}
     failures: list[Case] = []
-    """The worst unexcused ones of each kind and suite, worst first."""
+    """The worst of each kind and suite that no deviation covers, worst first."""
     known_failures: list[Case] = []
     worst: list[Case] = []
     """The largest real errors, passing or not."""
 
+    @property
+    def not_known(self) -> int:
+        """The number of failures that no deviation covers."""
+        return self.failed - self.known
 
-class Diagnosis(Part):
+
+class Diagnosis(Stored):
     compared: Count
     models: dict[str, str]
     """The fault models that reproduce every case compared, with a noun phrase for each. May be empty."""
 
 
-class Problem(Part):
+class Problem(Stored):
     verdict: Literal[Verdict.ERROR, Verdict.UNSUPPORTED]
     message: str
 
 
-class Evidence(Part):
+class Evidence(Stored):
     """All that some parts of a claim's plan showed. `combine` adds two of these in either order."""
 
     parts: list[Count] = []
@@ -149,9 +168,11 @@ class Evidence(Part):
     minimal: Case | None = None
     """A failure, shrunk."""
     problem: Problem | None = None
+    failed_tests: dict[str, str] = {}
+    """The tests of the suites that failed for this claim, each with the line that failed."""
 
 
-class Promise(Part):
+class Promise(Stored):
     """The claim as it stood when the run was made, so that a report needs no spec."""
 
     interface: str
@@ -173,7 +194,7 @@ class Promise(Part):
     input_bits: Count
 
 
-class ClaimResult(Part):
+class ClaimResult(Stored):
     id: str
     verdict: Verdict
     checked: Count
@@ -205,14 +226,14 @@ class ClaimResult(Part):
         return {Verdict.PASS: 0, Verdict.KNOWN: 0, Verdict.FAIL: 1}.get(self.verdict, 2)
 
 
-class TargetInfo(Part):
+class TargetInfo(Stored):
     name: str
     options: dict[str, str] = {}
     identity: dict[str, str] = {}
     caveat: str | None = None
 
 
-class Scope(Part):
+class Scope(Stored):
     profile: str
     """smoke, standard or exhaustive; `file` for inputs that the user chose."""
     seed: int
@@ -228,7 +249,7 @@ class Scope(Part):
     """A digest of the profile, seed, range and generators: equal digests mean equal planned inputs."""
 
 
-class DeviationEntry(Part):
+class DeviationEntry(Stored):
     reason: str
     scope: str
     """The entry's conditions, in words."""
@@ -236,7 +257,7 @@ class DeviationEntry(Part):
     """The ids that it names."""
 
 
-class Timing(Part):
+class Timing(Stored):
     started: str
     """ISO 8601, UTC."""
     seconds: float = 0.0
@@ -245,7 +266,7 @@ class Timing(Part):
     """Both are summed over the workers."""
 
 
-class Record(Part):
+class Record(Stored):
     format_version: int = Field(default=FORMAT_VERSION, ge=1, le=FORMAT_VERSION)
     conformant: bool = False
     """The scope is full and every verdict is PASS. Set by `verdicts.sealed`, as is `exit_status`."""
@@ -258,6 +279,8 @@ class Record(Part):
     deviations: list[DeviationEntry] = []
     problem: str | None = None
     """Why the run as a whole has not finished."""
+    failed_tests: dict[str, str] = {}
+    """The tests that failed and belong to no claim."""
     timing: Timing
     claims: list[ClaimResult]
     elsewhere: list[ClaimResult] = []

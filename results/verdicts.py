@@ -1,4 +1,4 @@
-"""From evidence to verdicts, for a claim and for a whole record."""
+"""Derives verdicts from evidence, for a claim and for a whole record."""
 
 from collections.abc import Iterable
 
@@ -8,16 +8,22 @@ from regulp.spec import Claim, Operation
 
 
 def closest_reading(evidence: Evidence) -> str:
-    """The reading with the fewest unexcused failures, then the fewest of any sort, then the first."""
+    """Name the reading with the fewest failures outside the deviations, then the fewest in all."""
 
     def distance(name: str) -> tuple[int, int]:
         tally = evidence.tallies[name]
-        return tally.failed - tally.known, tally.failed
+        return tally.not_known, tally.failed
 
     return min(evidence.tallies, key=distance, default="")
 
 
+def has_error(evidence: Evidence) -> bool:
+    """Return whether the target broke down. It may decline a claim, but not give up on it half way."""
+    return bool(evidence.problem and (evidence.problem.verdict is Verdict.ERROR or evidence.checked))
+
+
 def unstarted(claim: Claim, planned_parts: list[int], total_parts: int, *, complete: bool) -> ClaimResult:
+    """Return the claim's entry in a record before anything has been run."""
     lead = claim.operands[claim.lead]
     promise = Promise(
         interface=claim.interface,
@@ -54,13 +60,12 @@ def unstarted(claim: Claim, planned_parts: list[int], total_parts: int, *, compl
 
 
 def concluded(result: ClaimResult, evidence: Evidence) -> ClaimResult:
-    """`result` with this evidence in place of its own, and the verdict that follows."""
+    """Return `result` with this evidence in place of its own, and the verdict that follows."""
     reading = closest_reading(evidence)
     tally = evidence.tallies.get(reading) or Tally()
-    # A target may decline a claim, but not give up on it half way.
-    if evidence.problem and (evidence.problem.verdict is Verdict.ERROR or evidence.checked):
+    if has_error(evidence):
         verdict = Verdict.ERROR
-    elif tally.failed > tally.known:
+    elif tally.not_known or evidence.failed_tests:
         verdict = Verdict.FAIL
     elif evidence.problem:
         verdict = Verdict.UNSUPPORTED
@@ -84,7 +89,7 @@ def concluded(result: ClaimResult, evidence: Evidence) -> ClaimResult:
 
 
 def scope_limits(record: Record) -> list[str]:
-    """Each way in which the record's scope is less than full, in words."""
+    """List each way in which the record's scope is less than full, in words."""
     scope = record.scope
     limits = {
         f"{len(record.claims)} of {scope.claims_in_spec} claims": len(record.claims) < scope.claims_in_spec,
@@ -98,20 +103,21 @@ def scope_limits(record: Record) -> list[str]:
 
 
 def replaces_promises(record: Record) -> bool:
-    """The user's spec stood in for some of the vendor's own, and may have been looser."""
+    """Return whether the user's spec replaced some of the vendor's promises, perhaps by looser ones."""
     return any(claim.promise.custom and claim.promise.table for claim in record.claims)
 
 
 def sealed(record: Record) -> Record:
-    """`record` with its exit status and the word on conformance filled in."""
+    """Return `record` with its exit status and the word on conformance filled in."""
     status = 2 if record.problem else max((claim.exit_status for claim in record.claims), default=2)
+    status = max(status, 1 if record.failed_tests else 0)
     all_pass = status == 0 and all(claim.verdict is Verdict.PASS for claim in record.claims)
     conformant = all_pass and not scope_limits(record) and not replaces_promises(record)
     return record.model_copy(update={"exit_status": status, "conformant": conformant})
 
 
 def suites_of(claim: Claim) -> list[Suite]:
-    """Integers, and bits that are only copied, have neither subnormals nor special values."""
+    """List the suites that have cases of the claim. Integers and copied bits have only ordinary cases."""
     computes = isinstance(claim.source, FloatFormat) and claim.operation is not Operation.DUPLICATE
     return list(Suite) if computes else [Suite.ACCURACY]
 

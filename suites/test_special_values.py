@@ -1,16 +1,21 @@
-"""Cases with a zero, an infinity or a NaN as an operand or as the exact result."""
+"""Zeros, infinities and NaN, which must be exact whatever the bound."""
 
 import pytest
 
-from regulp.harness.plugin.suite_runner import Run
-from regulp.results.record import Suite
+from regulp.results.measurements import Measured
+from regulp.results.record import Rule, Suite
+from regulp.suites.conditions import gives_floats, takes_floats
+
+pytestmark = pytest.mark.suite(Suite.SPECIAL_VALUES)
 
 
-@pytest.mark.suite(Suite.SPECIAL_VALUES)
-def test_special_values(run: Run) -> None:
-    """What such an operand dictates is exact whatever the bound, down to the sign of a zero.
+@pytest.mark.claims(where=takes_floats)
+def test_special_values(measured: Measured) -> None:
+    """NaN is exact, as are Exp(0) = 1, a logarithm of 1, and what a zero or infinite operand dictates."""
+    assert measured.failures[Rule.SPECIAL_VALUE] == 0
 
-    So are Exp(0) and a logarithm of 1. All NaNs are one class.
-    """
-    outcome = run()
-    assert not outcome.failures(Suite.SPECIAL_VALUES), outcome.describe(Suite.SPECIAL_VALUES)
+
+@pytest.mark.claims(where=gives_floats)
+def test_sign_of_zero(measured: Measured) -> None:
+    """The two zeros are no steps apart, but a zero of the wrong sign never passes."""
+    assert measured.failures[Rule.SIGN_OF_ZERO] == 0

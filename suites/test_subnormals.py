@@ -1,17 +1,33 @@
-"""Cases with a subnormal operand, or a result below the smallest normal value."""
+"""The table's "Support denormalized numbers" and "Not support"."""
 
 import pytest
 
-from regulp.harness.plugin.suite_runner import Run
-from regulp.results.record import Suite
+from regulp.results.measurements import Measured
+from regulp.results.record import Rule, Suite
+from regulp.suites.conditions import gives_floats, takes_floats
+
+pytestmark = pytest.mark.suite(Suite.SUBNORMALS)
 
 
-@pytest.mark.suite(Suite.SUBNORMALS)
-def test_subnormals(run: Run) -> None:
-    """Where subnormals are supported, the bound holds on them too.
+@pytest.mark.claims(where=lambda claim: takes_floats(claim) and not claim.flushes)
+def test_subnormal_inputs_are_kept(measured: Measured) -> None:
+    """The bound holds where an operand is subnormal."""
+    assert measured.failures[Rule.SUBNORMAL_INPUT] == 0
 
-    Where they are not, a subnormal operand acts as a signed zero and a subnormal result is zero, so a
-    target that keeps them fails as well.
-    """
-    outcome = run()
-    assert not outcome.failures(Suite.SUBNORMALS), outcome.describe(Suite.SUBNORMALS)
+
+@pytest.mark.claims(where=lambda claim: takes_floats(claim) and gives_floats(claim) and not claim.flushes)
+def test_subnormal_results_are_kept(measured: Measured) -> None:
+    """The bound holds where the result is below the smallest normal value."""
+    assert measured.failures[Rule.SUBNORMAL_RESULT] == 0
+
+
+@pytest.mark.claims(where=lambda claim: takes_floats(claim) and claim.flushes)
+def test_subnormal_inputs_are_flushed(measured: Measured) -> None:
+    """A subnormal operand acts as a zero of its sign, so a target that uses its value fails."""
+    assert measured.failures[Rule.SUBNORMAL_INPUT] == 0
+
+
+@pytest.mark.claims(where=lambda claim: takes_floats(claim) and gives_floats(claim) and claim.flushes)
+def test_subnormal_results_are_flushed(measured: Measured) -> None:
+    """No result is subnormal. Zero passes where any value within the bound is subnormal."""
+    assert measured.failures[Rule.SUBNORMAL_RESULT] == 0

@@ -2,52 +2,20 @@
 
 import io
 import sys
-from typing import Annotated
 
-import typer
-
-from regulp import __version__
-from regulp.harness.cli import claims, files, records, running, toolchain
-from regulp.harness.run.settings import refuse_repeated_files
-from regulp.spec import InputError
-from regulp.targets import SetupError, TargetError
-
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-
-app.command("run")(running.run)
-app.command("list")(claims.list_claims)
-app.command("explain", context_settings={"ignore_unknown_options": True})(claims.explain)
-app.command("export")(files.export)
-app.command("check")(files.check)
-app.command("kernels")(toolchain.kernels)
-app.command("doctor")(toolchain.doctor)
-app.command("report")(records.report)
-app.command("merge")(records.merge)
-app.command("diff")(records.diff)
-app.command("draft")(records.draft)
-app.command("schema")(records.schema)
-app.command("selftest")(running.selftest)
-
-
-def _print_version(wanted: bool) -> None:
-    if wanted:
-        print(f"regulp {__version__}")
-        raise typer.Exit
-
-
-@app.callback()
-def _regulp(
-    _: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
-) -> None:
-    """Judge a target against the precision table of the Ascend 950's Reg vector instructions."""
+from regulp.harness.run.process import tune_process
 
 
 def main() -> None:
-    """Exit status 1 means that a promise was broken, so every other trouble exits 2."""
+    """Run the command line. Exit status 1 means that a promise was broken, so every other trouble exits 2."""
+    tune_process()
+    from regulp.harness.cli.app import app
+    from regulp.spec import InputError
+    from regulp.targets import SetupError, TargetError
+
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        refuse_repeated_files(sys.argv)
         app()
     except (InputError, SetupError, TargetError, OSError) as error:
         print(f"regulp: {error}", file=sys.stderr)

@@ -6,18 +6,18 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from regulp.harness.cli import options
-from regulp.harness.run.settings import DEFAULT_TARGET, parse_target_options
+from regulp.harness.cli.options import takes
+from regulp.harness.run.settings import Settings
 from regulp.spec import Claim, load_spec
 
 
+@takes("select", "spec")
 def list_claims(
-    select: options.Select = None,
+    settings: Settings,
     as_json: Annotated[bool, Option("--json", help="An array with an object for each claim.")] = False,
-    spec: options.SpecPath = None,
 ) -> None:
     """List the claims, each with its promise and where that is written."""
-    claims = load_spec(spec).select(select or [])
+    claims = load_spec(settings.spec).select(settings.select)
     if as_json:
         print(json.dumps(list(map(_described, claims)), indent=1))
         return
@@ -29,30 +29,29 @@ def list_claims(
         print(f"{claim.id:{width}}  {claim.promise}{custom}  [{printable(one_line(claim.origin))}]")
 
 
+@takes("target", "options", "spec")
 def explain(
+    settings: Settings,
     name: Annotated[str, Argument(metavar="ID", help="A claim.")],
     operands: Annotated[
         list[str], Argument(metavar="OPERAND...", help="Bit patterns in hex, as in a vector file.")
     ],
-    target: options.TargetName = DEFAULT_TARGET,
-    option: options.TargetOptions = None,
-    spec: options.SpecPath = None,
 ) -> None:
     """Show one input's exact value and accepted results, and run it in every lane of the target."""
-    claim = load_spec(spec).claim(name)
+    claim = load_spec(settings.spec).claim(name)
 
     from regulp.harness.cli.explaining import expectation, parse_operands, trial
     from regulp.targets import UnsupportedError
     from regulp.targets.registry import create_target
 
     case = parse_operands(claim, operands)
-    created = create_target(target, parse_target_options(option))
+    created = create_target(settings.target, settings.options)
     print("\n".join(expectation(claim, case)), flush=True)
     try:
         lines, passed = trial(claim, case, created)
     except UnsupportedError as error:
         lines, passed = [f"  UNSUPPORTED: {error}"], False
-    print("\n".join([f"On {target}:", *lines]))
+    print("\n".join([f"On {settings.target}:", *lines]))
     raise typer.Exit(0 if passed else 1)
 
 

@@ -5,29 +5,23 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from regulp.harness.cli.options import AllowUnsupported, DeviationsPath, Out, Seed, Select, SpecPath
-from regulp.harness.run.settings import DEFAULT_OUT
+from regulp.harness.cli.options import takes
+from regulp.harness.run.settings import Settings
 from regulp.spec import InputError, load_spec
-from regulp.stimuli.profiles import DEFAULT_SEED, Profile
+from regulp.stimuli.profiles import Profile
 
 
-def export(
-    out: Out,
-    select: Select = None,
-    profile: Annotated[
-        Profile, Option("--profile", case_sensitive=False, help="How many inputs to write.")
-    ] = Profile.STANDARD,
-    seed: Seed = DEFAULT_SEED,
-    spec: SpecPath = None,
-) -> None:
+@takes("select", "out", "profile", "seed", "spec", required="out")
+def export(settings: Settings) -> None:
     """Write each claim's inputs to DIR/<id>.in.hex, for a target that runs elsewhere."""
-    claims = load_spec(spec).select(select or [])
+    claims = load_spec(settings.spec).select(settings.select)
+    out, profile = settings.out, settings.profile or Profile.STANDARD
 
     from regulp.harness.vectors.exporting import make_room, write_export
 
     if aside := make_room(out, claims, profile):
         print(f"Moved the earlier results, with their export, to {aside}")
-    manifest = write_export(out, claims, select or [], profile, seed)
+    manifest = write_export(out, claims, settings.select, profile, settings.seed)
     cases = sum(entry.cases for entry in manifest.claims)
     print(f"Wrote {cases:,} cases of {len(claims):,} claim{'s' * (len(claims) > 1)} to {out}")
     print(
@@ -35,7 +29,9 @@ def export(
     )
 
 
+@takes("out", "deviations", "spec", "allow_unsupported")
 def check(
+    settings: Settings,
     source: Annotated[
         Path,
         Argument(
@@ -48,10 +44,6 @@ def check(
         str | None,
         Option("--claim", metavar="ID", help="Judge FILE, of operands and results, by this claim."),
     ] = None,
-    out: Out = DEFAULT_OUT,
-    deviations: DeviationsPath = None,
-    spec: SpecPath = None,
-    allow_unsupported: AllowUnsupported = None,
 ) -> None:
     """Judge the results that came back for an export, or any file of operands and results."""
     from regulp.harness.run.deviations_file import load_deviations
@@ -60,9 +52,10 @@ def check(
     from regulp.reports.terminal import print_summary
     from regulp.reports.writing import begin_reports, write_reports
 
+    out, allow_unsupported = settings.out, settings.allow_unsupported
     with claimed(out):
-        table = load_spec(spec)
-        known = load_deviations(deviations, table)
+        table = load_spec(settings.spec)
+        known = load_deviations(settings.deviations, table)
         allowed = {chosen.id for chosen in table.select(allow_unsupported)} if allow_unsupported else set()
         if claim is not None:
             planned = file_check(table.claim(claim), source, table, known)

@@ -1,21 +1,42 @@
-"""Arguments and options that several commands share."""
+"""Gives the commands their shared options, which are declared in `Settings`."""
 
-from pathlib import Path
-from typing import Annotated
+import inspect
+from collections.abc import Callable
+from functools import wraps
+from typing import Annotated, Any
 
-from typer import Argument, Option
+import typer
 
-from regulp.harness.run.settings import HELP
-from regulp.stimuli.profiles import Profile
+from regulp.harness.run.settings import OPTIONS, Settings
 
-Select = Annotated[list[str] | None, Argument(metavar="[SELECT]...", help=HELP["select"], show_default=False)]
-TargetName = Annotated[str, Option("--target", metavar="T", help=HELP["target"])]
-TargetOptions = Annotated[list[str] | None, Option("--option", metavar="NAME=VALUE", help=HELP["option"])]
-ProfileName = Annotated[Profile | None, Option("--profile", case_sensitive=False, help=HELP["profile"])]
-Seed = Annotated[int, Option("--seed", min=0, help=HELP["seed"])]
-Out = Annotated[Path, Option("--out", metavar="DIR", help=HELP["out"])]
-SpecPath = Annotated[Path | None, Option("--spec", metavar="FILE", help=HELP["spec"])]
-DeviationsPath = Annotated[Path | None, Option("--deviations", metavar="FILE", help=HELP["deviations"])]
-AllowUnsupported = Annotated[
-    list[str] | None, Option("--allow-unsupported", metavar="SELECT", help=HELP["allow-unsupported"])
-]
+Command = Callable[..., None]
+
+
+def takes(*names: str, required: str = "") -> Callable[[Command], Command]:
+    """Give a command the named options. They reach it parsed, as its parameter `settings`."""
+
+    def decorate(command: Command) -> Command:
+        @wraps(command)
+        def parsed(**given: Any) -> None:
+            settings = Settings.parse(**{name: given.pop(name) for name in names})
+            command(settings=settings, **given)
+
+        own = [each for each in inspect.signature(command).parameters.values() if each.name != "settings"]
+        parameters = [each.replace(kind=each.KEYWORD_ONLY) for each in own]
+        parameters[:0] = [_parameter(name, required=name == required) for name in names]
+        parsed.__dict__["__signature__"] = inspect.Signature(parameters)
+        parsed.__annotations__ = {each.name: each.annotation for each in parameters}
+        return parsed
+
+    return decorate
+
+
+def _parameter(name: str, *, required: bool) -> inspect.Parameter:
+    flag, metavar, words, *_ = OPTIONS[name]
+    kind: Any = Annotated[list[str] | None, typer.Option(flag, metavar=metavar, help=words)]
+    if name == "select":
+        kind = Annotated[list[str] | None, typer.Argument(metavar="[SELECT]...", help=words)]
+    elif not metavar:
+        kind = Annotated[bool, typer.Option(flag, help=words)]
+    default = inspect.Parameter.empty if required else None if metavar else False
+    return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=kind)

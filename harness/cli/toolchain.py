@@ -5,17 +5,18 @@ import textwrap
 
 import typer
 
-from regulp.harness.cli.options import Out, Select, SpecPath, TargetName, TargetOptions
-from regulp.harness.run.settings import DEFAULT_TARGET, parse_target_options
+from regulp.harness.cli.options import takes
+from regulp.harness.run.settings import Settings
 from regulp.spec import load_spec
 from regulp.targets import UnsupportedError
 
 
-def kernels(out: Out, select: Select = None, spec: SpecPath = None) -> None:
+@takes("select", "out", "spec", required="out")
+def kernels(settings: Settings) -> None:
     """Write the Ascend C sources that the device and simulator targets build."""
     from regulp.targets.ascend.kernels import copy_kernel, kernel_for, source_file
 
-    claims = load_spec(spec).select(select or ())
+    claims, out = load_spec(settings.spec).select(settings.select), settings.out
     written = [copy_kernel()]
     for claim in claims:
         try:
@@ -30,17 +31,18 @@ def kernels(out: Out, select: Select = None, spec: SpecPath = None) -> None:
         raise typer.Exit(1)
 
 
-def doctor(target: TargetName = DEFAULT_TARGET, option: TargetOptions = None) -> None:
-    """Check each step of a target's set-up, and say what to mend."""
+@takes("target", "options")
+def doctor(settings: Settings) -> None:
+    """Check each step of a target's set-up, and say what to fix."""
     from regulp.targets.doctor import diagnose
     from regulp.targets.registry import create_target
 
     healthy = True
-    for check in diagnose(create_target(target, parse_target_options(option))):
+    for check in diagnose(create_target(settings.target, settings.options)):
         healthy &= check.ok
         detail = textwrap.indent(check.detail, " " * 6)
         separator = f"\n{detail}" if "\n" in detail else f" {check.detail}"
         print(f"{'ok' if check.ok else 'FAIL':<6}{check.step}:{separator}", flush=True)
-    print(f"Target {target} is {'ready' if healthy else 'not ready'}.")
+    print(f"Target {settings.target} is {'ready' if healthy else 'not ready'}.")
     if not healthy:
         raise typer.Exit(2)

@@ -2,50 +2,54 @@
 
 import itertools
 import os
+import pickle
 import signal
 import tempfile
 import threading
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pytest
 
 from regulp.harness.plugin.suite_runner import CLOSING_PROBLEM
+from regulp.harness.run.calls import targets_frames
 from regulp.harness.run.job import Job
 from regulp.harness.run.progress import Progress
 from regulp.harness.run.recorder import Recorder
-from regulp.harness.run.work import Finished, Work, shortened, works_of
+from regulp.harness.run.scratch import Scratch
+from regulp.harness.run.work import Finished, Work, shortened
 from regulp.results.record import Evidence, Problem, Record, Suite, Verdict
 from regulp.results.verdicts import closest_reading
 from regulp.spec import InputError
 from regulp.targets import SetupError
-
-if TYPE_CHECKING:
-    from regulp.harness.plugin.scheduling import PartScheduling
 
 _WORTH_A_WORKER = 200
 """Sampled claims that take about as long to run as a worker does to start."""
 
 
 class Controller:
+    """Receives the workers' evidence on their test reports, and sets the session's exit status from it."""
+
     def __init__(self, job: Job, recorder: Recorder | None, progress: Progress | None = None) -> None:
         """There is no recorder where tests are only collected, and progress only under `regulp run`."""
         self.job, self.recorder, self._progress = job, recorder, progress
         self.record: Record | None = None
-        self._labels = {work.label for work in works_of(job.plans.values())}
         self._session: pytest.Session | None = None
-        self._scheduler: PartScheduling | None = None
-        self._narrowed = self._finished = False
+        self._narrowed = self._finished = self._worker_started = False
         self._slots: dict[Any, int] = {}
-        self._last_log = self._closing_problem = ""
+        self._last_death = self._closing_problem = ""
         self._unexplained_deaths = 0
         self._held = ExitStack()
-        self._logs = Path(self._held.enter_context(tempfile.TemporaryDirectory(prefix="regulp-")))
+        self.scratch = Scratch(Path(self._held.enter_context(tempfile.TemporaryDirectory(prefix="regulp-"))))
 
     def choose_workers(self, config: pytest.Config) -> None:
         option, target = config.option, self.job.target
-        if not hasattr(option, "numprocesses") or option.usepdb or option.tx or self.recorder is None:
+        if not hasattr(option, "numprocesses") or option.usepdb or self.recorder is None:
+            return
+        # The tests of one part share an xdist_group, and go together to whichever worker is free.
+        option.dist, option.loadscopereorder = "loadgroup", False
+        if option.tx:
             return
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
         try:
@@ -82,45 +86,36 @@ class Controller:
             "fingerprint": self.job.fingerprint,
             "stored": [finished.model_dump_json(exclude_defaults=True) for finished in self.recorder.stored],
             "slot": slot,
-            "crash_log": str(self._logs / f"{slot}.log"),
+            "scratch": pickle.dumps(self.scratch),
         }
 
-    @pytest.hookimpl(optionalhook=True, tryfirst=True)
-    def pytest_xdist_make_scheduler(self, config: pytest.Config, log: Any) -> Any:
-        from regulp.harness.plugin.scheduling import PartScheduling
-
-        self._scheduler = PartScheduling(config, log, self._labels.__contains__)
-        return self._scheduler
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_testnodeready(self) -> None:
+        self._worker_started = True
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_testnodedown(self, node: Any, error: object) -> None:
         # A worker that dies in a test costs that claim, and `pytest_handlecrashitem` comes next.
         self._unexplained_deaths += error is not None
         self._closing_problem = getattr(node, "workeroutput", {}).get("regulp") or self._closing_problem
-        self._last_log = ""
-        with suppress(OSError, KeyError):
-            self._last_log = (self._logs / f"{self._slots.pop(node)}.log").read_text(errors="replace")
+        slot = self._slots.pop(node, None)
+        hang, crash = (self.scratch.read(f"{slot}.{kind}") or b"" for kind in ("hang", "crash"))
+        timeout = self.job.settings.call_timeout
+        cause = f"the target gave no answer in {timeout:g} s" if hang else "the worker died"
+        self._last_death = shortened(f"{cause}\n{targets_frames((hang or crash).decode(errors='replace'))}")
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_handlecrashitem(self, crashitem: str, report: pytest.TestReport) -> None:
-        from regulp.harness.plugin.scheduling import label_of
-
+        assert self.recorder
         self._unexplained_deaths -= 1
-        if not (self.recorder and (work := self.recorder.works.get(label_of(crashitem)))):
-            return
-        hung = self._last_log.startswith("Timeout")
-        cause = (
-            f"the target gave no answer in {self.job.settings.call_timeout:g} s"
-            if hung
-            else "the worker died"
-        )
-        # The frames below the target's are pytest's.
-        stack = self._last_log.partition("harness/run/calls.py")[0].rpartition("\n")[0]
-        report.longrepr = message = shortened(f"{cause}\n{stack}".strip())
-        evidence = Evidence(problem=Problem(verdict=Verdict.ERROR, message=message))
-        self._add(
-            Finished(claim=work.claim.id, part=work.part, suites=[], identity=None, evidence=evidence), report
-        )
+        report.longrepr = self._last_death
+        if work := self.recorder.works.get(crashitem.rpartition("@")[2]):
+            evidence = Evidence(problem=Problem(verdict=Verdict.ERROR, message=self._last_death))
+            self._add(
+                Finished(claim=work.claim.id, part=work.part, suites=[], identity=None, evidence=evidence)
+            )
+        else:
+            self._stop(f"{crashitem}: {self._last_death}")
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
@@ -138,14 +133,24 @@ class Controller:
             self._stop(message["fatal"])
             self.recorder.void |= message["void"]
         if "finished" in message:
-            self._add(Finished.model_validate_json(message["finished"]), report, replayed=message["replayed"])
+            finished = Finished.model_validate_json(message["finished"])
+            before = self.recorder.results[finished.claim].tally.not_known
+            self._add(finished, replayed=message["replayed"])
+            own = finished.evidence.tallies[closest_reading(finished.evidence)].not_known
+            if self.recorder.results[finished.claim].tally.not_known and not (before or own):
+                report.outcome = "failed"
+                report.longrepr = (
+                    f"{finished.claim}: each part fits some reading, but no one reading fits them all"
+                )
+        if "failed test" in message:
+            self.recorder.add_failed_test(*message["failed test"])
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if report.failed:
             self._stop(f"the suites could not be collected:\n{report.longreprtext}")
 
     def pytest_internalerror(self, excrepr: object, excinfo: pytest.ExceptionInfo[BaseException]) -> bool:
-        if self._session and self._scheduler is None and self._session.config.getoption("tx", None):
+        if self._session and not self._worker_started and self._session.config.getoption("tx", None):
             self._stop(f"a worker could not be started: {excinfo.exconly()}")
         else:
             self._stop(f"pytest failed:\n{excrepr}")
@@ -157,7 +162,7 @@ class Controller:
         if problem := session.config.stash.get(CLOSING_PROBLEM, self._closing_problem):
             self._stop(problem)
         elif self._unexplained_deaths > 0 and not interrupted:
-            self._stop(f"a worker died while it had no claim to run\n{self._last_log}".strip())
+            self._stop(f"while it had no claim to run, {self._last_death}")
         self._finish(interrupted=interrupted)
         if self.record:
             session.exitstatus = self.record.exit_status or exitstatus
@@ -176,7 +181,7 @@ class Controller:
             print_summary(self.record, self.job.settings.out)
 
     def _begin(self, session: pytest.Session) -> None:
-        """At the first chance: a plugin that a conftest brings in late has missed the session's start."""
+        """Start the record, once. A plugin that a conftest brings in late has missed the session's start."""
         if self._session or self.recorder is None:
             return
         self._session = session
@@ -194,22 +199,17 @@ class Controller:
         if self.recorder:
             self.record = self.recorder.finish(interrupted=interrupted)
 
-    def _add(self, finished: Finished, report: pytest.TestReport, *, replayed: bool = False) -> None:
+    def _add(self, finished: Finished, *, replayed: bool = False) -> None:
         assert self.recorder
         plan = self.job.plans[finished.claim]
-        before = self.recorder.results[finished.claim]
         try:
             result = self.recorder.add(finished, replayed=replayed)
         except InputError as error:
             self._stop(str(error))
             return
-        own = finished.evidence.tallies.get(closest_reading(finished.evidence))
-        if result.verdict is Verdict.FAIL is not before.verdict and own and own.failed == own.known:
-            report.outcome = "failed"
-            report.longrepr = f"{result.id}: each part fits some reading, but no one reading fits them all"
         over = self.recorder.is_over(result)
-        if over and self._scheduler:
-            self._scheduler.drop([Work(plan, part).label for part in result.planned_parts])
+        if over and (result.evidence.problem or len(result.evidence.parts) < len(result.planned_parts)):
+            self.scratch.write(f"{result.id}.over")
         if self._progress:
             self._progress.advance(
                 Work(plan, finished.part), finished, result if over else None, replayed=replayed

@@ -27,7 +27,7 @@ def run_suites(settings: Settings, workers: str | None, remote: Sequence[str] = 
     arguments += ["--import-mode=importlib", "--assert=plain", "--capture=no"]
     arguments += ["-pxdist", "-pregulp.harness.plugin", *(f"-pno:{name}" for name in _UNUSED.split())]
     if remote:
-        arguments += ["--dist=load", *(f"--tx={place}" for place in remote)]
+        arguments += [f"--tx={place}" for place in remote]
     elif workers is not None:
         arguments.append(f"-n{workers}")
     for name in [name for name in os.environ if name.startswith("PYTEST_")]:

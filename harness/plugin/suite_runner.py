@@ -1,74 +1,121 @@
-"""The part of the pytest plugin that collects and runs the suites' tests."""
+"""The part of the pytest plugin that gives the suites' tests their claims and measurements."""
 
+import re
 import traceback
-from collections.abc import Callable, Generator
+from collections.abc import Generator
 from typing import Any
 
 import pytest
 
-from regulp.harness.run.work import Finished, Work, shortened, works_of
-from regulp.harness.run.worker import Outcome, Worker
-from regulp.results.record import Suite, Verdict
-from regulp.results.verdicts import closest_reading, suites_of
+from regulp.harness.run.work import Work, shortened, works_of
+from regulp.harness.run.worker import Worker
+from regulp.reports.wording import describe_case
+from regulp.results.measurements import Measured
+from regulp.results.record import Evidence, Suite, Verdict
+from regulp.results.verdicts import has_error, suites_of
 from regulp.spec import InputError
 from regulp.targets import SetupError
 
 CLOSING_PROBLEM = pytest.StashKey[str]()
-
-Run = Callable[[], Outcome]
-"""Runs the test's part of its claim on the target, once for all the suites."""
+_EXAMPLES = 3
 
 
 class SuiteRunner:
+    """Runs each part on the target once, for all of its tests, and tells the controller what came of it."""
+
     def __init__(self, worker: Worker) -> None:
         self._worker = worker
-        self._latest: Finished | None = None
-        self._stopped_claims: set[str] = set()
+        self._works = {work.label: work for work in works_of(worker.job.plans.values())}
+        self._groups = {label: pytest.mark.xdist_group(label) for label in self._works}
+        self._latest: tuple[Work, Measured] | None = None
+        self._last_tests: set[pytest.Item] = set()
+        self._failure_unasserted = False
         self._fatal: str | None = None
         self._outbox: dict[str, Any] = {}
         """For the controller, to which it travels on the next test report."""
 
     def pytest_configure(self, config: pytest.Config) -> None:
-        config.addinivalue_line("markers", "suite(name): the cases of a claim that this test answers for")
+        config.addinivalue_line("markers", "suite(name): the cases that must be run for this test")
+        config.addinivalue_line("markers", "claims(where): the claims that this test applies to")
+        config.addinivalue_line("markers", "xdist_group(name): tests that run in one worker")
 
     def pytest_generate_tests(self, metafunc: pytest.Metafunc) -> None:
-        if marker := metafunc.definition.get_closest_marker("suite"):
-            plans = (
-                plan for plan in self._worker.job.plans.values() if marker.args[0] in suites_of(plan.claim)
-            )
-            works = works_of(plans)
-            metafunc.parametrize("run", works, ids=[work.label for work in works], indirect=True)
+        names = [name for name in ("claim", "measured") if name in metafunc.fixturenames]
+        if "measured" in names or (names and metafunc.definition.path.parent.name == "suites"):
+            conditions = [mark.kwargs["where"] for mark in metafunc.definition.iter_markers("claims")]
+            cases = [
+                pytest.param(*[work.claim] * len(names), id=label, marks=self._groups[label])
+                for label, work in self._works.items()
+                if all(applies(work.claim) for applies in conditions)
+            ]
+            metafunc.parametrize(names, cases, indirect=names[names.count("claim") :])
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_collection_modifyitems(
         self, config: pytest.Config, items: list[pytest.Item]
     ) -> Generator[None, Any, None]:
-        """After -k and --lf: takes this shard's share, with the tests of one part side by side."""
+        """Take this shard's share of what -k and --lf left, with the tests of one part side by side."""
         yield
-        tests = {item: found for item in items if (found := _work_and_suite(item))}
-        suites: dict[str, set[Suite]] = {}
-        for work, suite in tests.values():
-            suites.setdefault(work.claim.id, set()).add(suite)
-        selection = {name: [suite for suite in Suite if suite in chosen] for name, chosen in suites.items()}
+        tests: dict[str, list[pytest.Item]] = {}
+        marked: dict[str, set[Suite]] = {}
+        others = []
+        for item in items:
+            if work := self._work_of(item):
+                tests.setdefault(work.label, []).append(item)
+                marker = item.get_closest_marker("suite")
+                marked.setdefault(work.claim.id, set()).update(marker.args if marker else Suite)
+            # A test that applies to no selected claim leaves a skipped placeholder, which is dropped.
+            elif "measured" not in getattr(item, "fixturenames", ()):
+                others.append(item)
+        every = {name: suites_of(self._worker.job.plans[name].claim) for name in marked}
+        selection = {
+            name: [s for s in suites if s in marked[name]] or suites for name, suites in every.items()
+        }
         self._worker.selection = selection
-        self._outbox["selection"] = {name: list(map(str, chosen)) for name, chosen in selection.items()}
-        order = {work.label: place for place, work in enumerate(self._worker.job.works(selection))}
-        ours = sorted(
-            (item for item in tests if tests[item][0].label in order),
-            key=lambda item: order[tests[item][0].label],
-        )
-        if self._worker.job.settings.shard:
-            config.hook.pytest_deselected(items=[item for item in tests if tests[item][0].label not in order])
-        # A suite with no claim to answer for leaves a skipped placeholder, which is dropped here too.
-        items[:] = ours + [item for item in items if not item.get_closest_marker("suite")]
+        self._outbox["selection"] = {name: list(map(str, suites)) for name, suites in selection.items()}
+        ours = [tests.pop(work.label) for work in self._worker.job.works(selection) if work.label in tests]
+        config.hook.pytest_deselected(items=[item for group in tests.values() for item in group])
+        self._last_tests = {group[-1] for group in ours}
+        items[:] = [item for group in ours for item in group] + others
 
     @pytest.fixture
-    def run(self, request: pytest.FixtureRequest) -> Run:
-        return lambda: self._outcome(request.param)
+    def measured(self, request: pytest.FixtureRequest) -> Measured:
+        """Run the test's part of its claim on the target, unless an earlier test has."""
+        work = self._work_of(request.node)
+        assert work
+        if not (self._latest and self._latest[0] is work):
+            self._latest = work, Measured.of(self._evidence(work))
+            self._failure_unasserted = any(self._latest[1].failures.values())
+        return self._latest[1]
 
     @pytest.hookimpl(wrapper=True)
-    def pytest_runtest_makereport(self) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+    def pytest_runtest_call(self, item: pytest.Item) -> Generator[None, None, None]:
+        """Show the failing cases under a failed test, and let no failure go without one."""
+        if not (self._latest and self._latest[0] is self._work_of(item)):
+            return (yield)
+        work, measured = self._latest
+        try:
+            yield
+            if self._failure_unasserted and item in self._last_tests:
+                raise _ClaimError(f"{sum(measured.failures.values()):,} cases failed, but no test did")
+        except (Exception, pytest.fail.Exception) as error:
+            self._failure_unasserted = False
+            marker = item.get_closest_marker("suite")
+            cases = sorted(measured.examples, key=lambda case: not (marker and case.suite in marker.args))
+            error.add_note(f"{work.claim.id} promises {work.claim.promise}")
+            for case in cases[:_EXAMPLES]:
+                error.add_note(describe_case(case))
+            raise
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_runtest_makereport(
+        self, item: pytest.Item, call: pytest.CallInfo[None]
+    ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
         report = yield
+        error = call.excinfo.value if call.excinfo else None
+        if report.failed and not isinstance(error, _ClaimError):
+            work, name = self._work_of(item), getattr(item, "originalname", item.name)
+            self._outbox["failed test"] = (work and work.claim.id, name, shortened(_failed_line(error)))
         if self._outbox:
             report.__dict__["regulp"], self._outbox = self._outbox, {}
         return report
@@ -78,51 +125,57 @@ class SuiteRunner:
         try:
             self._worker.close()
         except Exception as error:
-            problem = f"the target failed as it closed: {error!r}"
+            problem = shortened(f"the target failed as it closed: {error}")
             if hasattr(session.config, "workeroutput"):
                 session.config.workeroutput["regulp"] = problem
             else:
                 session.config.stash[CLOSING_PROBLEM] = problem
 
-    def _outcome(self, work: Work) -> Outcome:
-        name, job = work.claim.id, self._worker.job
-        if not (self._latest and (self._latest.claim, self._latest.part) == (name, work.part)):
-            if name in self._stopped_claims:
-                pytest.skip("an earlier part has decided this claim")
-            self._latest = self._finish(work)
-        evidence = self._latest.evidence
-        tally = evidence.tallies[closest_reading(evidence)]
-        if evidence.problem or (job.settings.first_failure and tally.failed > tally.known):
-            self._stopped_claims.add(name)
+    def _work_of(self, item: pytest.Item) -> Work | None:
+        group = item.get_closest_marker("xdist_group")
+        return self._works.get(group.args[0]) if group and group.args else None
+
+    def _evidence(self, work: Work) -> Evidence:
+        """Return the evidence of a part that could be judged, and end the test for any other."""
+        name = work.claim.id
+        if self._fatal:
+            raise _ClaimError(self._fatal)
+        if self._worker.scratch.read(f"{name}.over") is not None:
+            pytest.skip("an earlier test has decided this claim")
+        try:
+            finished, replayed = self._worker.finish(work)
+        except Exception as error:
+            # Whatever is not the target's failure on one claim leaves no verdict to be trusted.
+            from regulp.judge.audit import OracleDisagreementError
+
+            foreseen = isinstance(error, InputError | SetupError | OracleDisagreementError)
+            self._fatal = shortened(str(error) if foreseen else traceback.format_exc())
+            self._outbox |= {"fatal": self._fatal, "void": isinstance(error, OracleDisagreementError)}
+            raise _ClaimError(self._fatal) from None
+        self._outbox |= {"finished": finished.model_dump_json(exclude_defaults=True), "replayed": replayed}
+        evidence, job = finished.evidence, self._worker.job
+        if evidence.problem or (job.settings.first_failure and any(Measured.of(evidence).failures.values())):
+            self._worker.scratch.write(f"{name}.over")
         if problem := evidence.problem:
-            if problem.verdict is Verdict.UNSUPPORTED and name in job.unsupported_allowed:
+            if not has_error(evidence) and name in job.unsupported_allowed:
                 pytest.skip(f"UNSUPPORTED: {problem.message}")
-            pytest.fail(f"{problem.verdict}: {problem.message}", pytrace=False)
-        return Outcome(work, evidence)
-
-    def _finish(self, work: Work) -> Finished:
-        if self._fatal is None:
-            try:
-                finished, replayed = self._worker.finish(work)
-            except Exception as error:
-                # Whatever is not the target's failure on one claim leaves no verdict to be trusted.
-                from regulp.judge.audit import OracleDisagreementError
-
-                foreseen = isinstance(error, InputError | SetupError | OracleDisagreementError)
-                self._fatal = self._outbox["fatal"] = shortened(
-                    str(error) if foreseen else traceback.format_exc()
-                )
-                self._outbox["void"] = isinstance(error, OracleDisagreementError)
-            else:
-                self._outbox |= {
-                    "finished": finished.model_dump_json(exclude_defaults=True),
-                    "replayed": replayed,
-                }
-                return finished
-        pytest.fail(self._fatal, pytrace=False)
+            raise _ClaimError(
+                f"{Verdict.ERROR if has_error(evidence) else problem.verdict}: {problem.message}"
+            )
+        return evidence
 
 
-def _work_and_suite(item: pytest.Item) -> tuple[Work, Suite] | None:
-    work = item.callspec.params.get("run") if hasattr(item, "callspec") else None
-    marker = item.get_closest_marker("suite")
-    return (work, marker.args[0]) if marker and isinstance(work, Work) else None
+class _ClaimError(pytest.fail.Exception):  # type: ignore[misc,name-defined]
+    """Turns a test red for a reason that the record already holds."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(message, pytrace=False)
+
+
+def _failed_line(error: BaseException | None) -> str:
+    """Describe why a test failed, in the same words whether or not pytest rewrote its assertions."""
+    if not isinstance(error, AssertionError):
+        return f"{type(error).__name__}: {error}" if error else "it was expected to fail"
+    line = traceback.extract_tb(error.__traceback__)[-1].line or "assert"
+    message = re.split(r"(?m)^assert ", str(error))[0].strip()
+    return line if message in line else f"{line}: {message}"

@@ -5,6 +5,7 @@ import time
 import traceback
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import takewhile
 from typing import IO
 
 import numpy as np
@@ -78,3 +79,8 @@ def _checked(field: Field, codes: object, cases: int, *, copy: bool) -> Bits:
     if field.format.bits < 8 and codes.max() >> field.format.bits:
         raise TargetError(f"the {field.name} holds {codes.max():#x}, which is no {field.format.name} pattern")
     return np.array(codes, order="C", copy=copy or None)
+
+
+def targets_frames(stack: str) -> str:
+    """Return a stack that faulthandler wrote, without the frames of regulp and pytest below the target's."""
+    return "\n".join(takewhile(lambda line: __file__ not in line, stack.splitlines()))

@@ -1,5 +1,6 @@
 """What a run is to do, worked out from its settings in the same way by every process."""
 
+import pickle
 import tempfile
 from collections.abc import Iterable, Sequence
 from functools import cached_property
@@ -12,7 +13,7 @@ from regulp.harness.run.deviations_file import load_deviations
 from regulp.harness.run.settings import Settings
 from regulp.harness.run.work import Work, works_of
 from regulp.judge.deviations import Deviations
-from regulp.spec import Claim, InputError, Spec, load_spec
+from regulp.spec import Claim, Spec, load_spec
 from regulp.stimuli.plan import Plan, inputs_digest
 from regulp.stimuli.profiles import Profile
 from regulp.targets import SetupError, Target
@@ -35,11 +36,9 @@ class _Unstartable(Target):
 
 
 class Job:
-    """Constructing it checks every setting and file."""
+    """Holds a run's claims, plans and target. Creating it checks every setting and file."""
 
     def __init__(self, settings: Settings) -> None:
-        if settings.seed < 0 or not 0 < settings.call_timeout < 1e9:
-            raise InputError("--seed must not be negative, and --call-timeout must be a positive number")
         self.settings = settings
         self.spec: Spec = load_spec(settings.spec)
         claims = self.spec.select(settings.select)
@@ -54,7 +53,7 @@ class Job:
         self.plans = {claim.id: Plan(claim, self.profile, settings.seed, settings.range) for claim in claims}
 
     def works(self, claim_ids: Iterable[str] | None = None) -> list[Work]:
-        """This shard's share of the work on these claims, or on all that are selected."""
+        """List this shard's share of the work on these claims, or on all that are selected."""
         chosen = self.plans.keys() if claim_ids is None else set(claim_ids)
         return works_of((plan for name, plan in self.plans.items() if name in chosen), self.settings.shard)
 
@@ -77,12 +76,12 @@ class Job:
         """For a worker, which may be on another machine and lack the user's files."""
         files = {name: getattr(self.settings, name) for name in ("spec", "deviations")}
         contents = {name: path.read_bytes() for name, path in files.items() if path}
-        return {"settings": self.settings.model_dump_json(), "files": contents}
+        return {"settings": pickle.dumps(self.settings), "files": contents}
 
     @classmethod
-    def unpacked(cls, settings: str, files: dict[str, bytes]) -> Self:
+    def unpacked(cls, settings: bytes, files: dict[str, bytes]) -> Self:
         with tempfile.TemporaryDirectory(prefix="regulp-") as folder:
             copies = {name: Path(folder, f"{name}.yaml") for name in files}
             for name, path in copies.items():
                 path.write_bytes(files[name])
-            return cls(Settings.model_validate_json(settings).model_copy(update=copies))
+            return cls(pickle.loads(settings)._replace(**copies))

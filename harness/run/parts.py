@@ -31,20 +31,22 @@ _COMPOSITION_CASES = 4096
 
 @dataclass
 class PartRunner:
+    """Sends the batches of a part to the target, and has them judged."""
+
     caller: Caller
     spec: Spec
     deviations: Deviations
     first_failure: bool = False
 
     def run(self, work: Work, suites: Sequence[Suite]) -> tuple[Evidence, float, float]:
-        """The evidence, and the seconds that the target and regulp took."""
+        """Return the evidence, and the seconds that the target and regulp took."""
         began, self.caller.seconds = time.perf_counter(), 0.0
         plan = work.plan
         judgement = Judgement(work.claim, self.deviations, plan.seed, observe=not work.long_cases)
         try:
             evidence = self._evidence(work, suites, judgement)
         except (TargetError, UnsupportedError) as error:
-            declined = isinstance(error, UnsupportedError) and not judgement.judged
+            declined = isinstance(error, UnsupportedError)
             problem = Problem(
                 verdict=Verdict.UNSUPPORTED if declined else Verdict.ERROR, message=shortened(str(error))
             )
@@ -91,7 +93,7 @@ class PartRunner:
             return None
         from regulp.harness.run.search import shrink
 
-        operands = shrink(claim, tallier.reading, self.caller, failure)
+        operands = shrink(claim, tallier.reading, self.caller, failure.operands)
         again = Judgement(replace(claim, readings=(tallier.reading,)), self.deviations, seed, observe=False)
         self._judge(again, Batch(in_every_lane(claim, [operands], ROUTE_REGISTERS), 0))
         (tally,) = again.evidence(0).tallies.values()

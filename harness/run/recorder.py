@@ -8,7 +8,7 @@ from regulp.harness.run.checkpoint import Checkpoint, first_difference
 from regulp.harness.run.folder import set_aside_checkpoint
 from regulp.harness.run.job import Job
 from regulp.harness.run.provenance import extend_reproducers, new_record
-from regulp.harness.run.settings import DEFAULT_TARGET
+from regulp.harness.run.settings import DEFAULTS
 from regulp.harness.run.work import Finished, Selection, Work
 from regulp.reports.writing import begin_reports, write_reports
 from regulp.results.combining import combine
@@ -20,6 +20,8 @@ _UNFINISHED = "the run was stopped before it finished; --resume goes on from its
 
 
 class Recorder:
+    """Adds each finished part to its claim and to the checkpoint, and writes the reports at the end."""
+
     def __init__(self, job: Job) -> None:
         settings = job.settings
         self.job = job
@@ -38,14 +40,14 @@ class Recorder:
         scope = Scope(
             profile=job.profile.value,
             seed=settings.seed,
-            selection=settings.select,
+            selection=list(settings.select),
             claims_in_spec=len(job.spec.claims),
             range=str(settings.range) if settings.range else None,
             shard=str(settings.shard) if settings.shard else None,
             first_failure=settings.first_failure,
             inputs=job.fingerprint["input generators"],
         )
-        target = TargetInfo(name=settings.target, options=settings.options, caveat=job.target.caveat)
+        target = TargetInfo(name=settings.target, options=dict(settings.options), caveat=job.target.caveat)
         self._record = new_record(target, scope, job.spec, job.deviations, [])
         self.results: dict[str, ClaimResult] = {}
         self.works: dict[str, Work] = {}
@@ -63,7 +65,7 @@ class Recorder:
         begin_reports(self._snapshot(_UNFINISHED), self.job.settings.out)
 
     def narrow(self, selection: Selection) -> None:
-        """To what pytest selected, before any work is done."""
+        """Limit the record to the claims and suites that pytest selected, before any work is done."""
         plans = self.job.plans
         self.works = {work.label: work for work in self.job.works(selection)}
         parts: dict[str, list[int]] = {name: [] for name in plans if name in selection}
@@ -83,7 +85,8 @@ class Recorder:
 
     def add(self, finished: Finished, *, replayed: bool = False) -> ClaimResult:
         result = self.results[finished.claim]
-        if (finished.claim, finished.part) in self._settled:
+        # A worker can also die in a later test of a part that it has finished.
+        if (finished.claim, finished.part) in self._settled and finished.identity is not None:
             return result
         if finished.identity is not None:
             self._check_identity(finished.identity)
@@ -96,8 +99,17 @@ class Recorder:
             self._checkpoint.add(finished)
         return result
 
+    def add_failed_test(self, claim: str | None, test: str, message: str) -> None:
+        """Fail the claim that the test was run for, or else the run as a whole."""
+        if claim is None:
+            self._record.failed_tests[test] = message
+        else:
+            result = self.results[claim]
+            evidence = combine(result.evidence, Evidence(failed_tests={test: message}))
+            self.results[claim] = concluded(result, evidence)
+
     def is_over(self, result: ClaimResult) -> bool:
-        """Nothing more of this claim is to be run."""
+        """Return whether nothing more of this claim is to be run."""
         stopped = self.job.settings.first_failure and result.verdict is Verdict.FAIL
         parts_done = all((result.id, part) in self._settled for part in result.planned_parts)
         return stopped or parts_done or result.evidence.problem is not None
@@ -110,11 +122,11 @@ class Recorder:
         if self.void:
             set_aside_checkpoint(settings.out)
             self.results = {name: concluded(result, Evidence()) for name, result in self.results.items()}
-        words = [] if settings.target == DEFAULT_TARGET else ["--target", settings.target]
+        words = [] if settings.target == DEFAULTS.target else ["--target", settings.target]
         words += ["--spec", str(settings.spec)] if settings.spec else []
 
         def words_at(place: Mapping[str, str]) -> list[str]:
-            options = settings.options | dict(self.job.target.options_to_reach(place))
+            options = {**settings.options, **self.job.target.options_to_reach(place)}
             return words + [word for pair in options.items() for word in ("--option", "=".join(pair))]
 
         record = self._snapshot(problem)

@@ -1,64 +1,75 @@
-"""The settings of a run, which `regulp run` and `pytest suites` both take."""
+"""The settings of a run, from which the options of both `regulp run` and `pytest suites` are made."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Self
+from typing import Annotated, Any, NamedTuple, Self, get_args
 
-from pydantic import BaseModel, ConfigDict
-
-from regulp.spec import InputError
+from regulp.spec import InputError, suggestion
 from regulp.spec.batches import InputRange
 from regulp.stimuli.profiles import DEFAULT_SEED, Profile
 
-DEFAULT_TARGET = "emulator"
-DEFAULT_OUT = Path("regulp-report")
-DEFAULT_TIMEOUT = 600.0
 
-HELP = {
-    "select": "Claim ids, whole leading parts of ids, or globs, in any letter case. None means all.",
-    "target": "emulator, ascend, simulator, exec, numpy, torch, fault:NAME, an entry point or module:name.",
-    "option": "A setting of the target. May be repeated.",
-    "profile": "How many inputs to try. The default is standard, or smoke on the simulator.",
-    "seed": "Seeds the sampled inputs.",
-    "out": "The folder to write to.",
-    "spec": "A YAML file that adds or overrides claims.",
-    "deviations": "A YAML file of known deviations.",
-    "allow-unsupported": "Claims that may be UNSUPPORTED without failing the run. May be repeated.",
-    "shard": "Run only the I-th of N shares of the work, counting from 1.",
-    "resume": "Go on from the checkpoint in the output folder.",
-    "range": "Only inputs whose first operand (or scalar) has a bit pattern in this range, in hex.",
-    "first-failure": "Stop each claim at its first failure.",
-    "call-timeout": "Seconds that one call of a Python target may take.",
-}
+class Shard(NamedTuple):
+    """One of `total` equal shares of a run's work, numbered from 1."""
 
-
-@dataclass(frozen=True)
-class Shard:
-    index: int
-    count: int
+    number: int
+    total: int
 
     @classmethod
     def parse(cls, text: str) -> Self:
-        index, _, count = (part.strip() for part in text.partition("/"))
-        if not (index.isdecimal() and count.isdecimal() and 1 <= int(index) <= int(count)):
+        number, _, total = (part.strip() for part in text.partition("/"))
+        if not (number.isdecimal() and total.isdecimal() and 1 <= int(number) <= int(total)):
             raise InputError(f"{text!r} is not a shard: write I/N, with I from 1 to N")
-        return cls(int(index), int(count))
+        return cls(int(number), int(total))
 
     def __str__(self) -> str:
-        return f"{self.index}/{self.count}"
+        return f"{self.number}/{self.total}"
 
 
-def refuse_repeated_files(arguments: Sequence[str]) -> None:
-    """An option parser keeps only the last, and the claims of the others would go unjudged."""
-    for option in ("--spec", "--deviations"):
-        if sum(argument.partition("=")[0] == option for argument in arguments) > 1:
-            raise InputError(f"{option} takes one file; put the entries of both into one")
+class Option(NamedTuple):
+    """Describes how a setting is written on the command line."""
+
+    flag: str
+    metavar: str
+    """Empty for a switch."""
+    help: str
+    parse: Callable[[str], Any] = str
+    gather: Callable[[list[Any]], Any] | None = None
+    """Joins the values of an option that may be repeated."""
+
+    def read(self, texts: Sequence[str]) -> Any:
+        """Return the setting's value, given the text of each occurrence of the option."""
+        if len(texts) > 1 and not self.gather:
+            raise InputError(f"{self.flag} is given {len(texts)} times, but takes one {self.metavar}")
+        try:
+            values = list(map(self.parse, texts))
+        except ValueError:
+            raise InputError(f"{self.flag} takes {self.metavar}, not {texts[0]!r}") from None
+        return self.gather(values) if self.gather else values[0]
 
 
-def parse_target_options(pairs: Iterable[str] | None) -> dict[str, str]:
+def _profile(text: str) -> Profile:
+    if text.lower() not in list(Profile):
+        hint = suggestion(text, Profile) or f"; choose from {', '.join(Profile)}"
+        raise InputError(f"no profile is named {text!r}{hint}")
+    return Profile(text)
+
+
+def _seed(text: str) -> int:
+    if not text.strip().isdecimal():
+        raise InputError(f"--seed takes a whole number that is not negative, not {text!r}")
+    return int(text)
+
+
+def _seconds(text: str) -> float:
+    if not 0 < float(text) < 1e9:
+        raise InputError(f"--call-timeout takes a positive number of seconds, not {text!r}")
+    return float(text)
+
+
+def _target_options(pairs: list[str]) -> dict[str, str]:
     options = {}
-    for pair in pairs or ():
+    for pair in pairs:
         name, equals, value = pair.partition("=")
         if not (name and equals):
             raise InputError(f"--option takes NAME=VALUE, not {pair!r}")
@@ -66,20 +77,52 @@ def parse_target_options(pairs: Iterable[str] | None) -> dict[str, str]:
     return options
 
 
-class Settings(BaseModel):
-    model_config = ConfigDict(frozen=True)
+_SELECT = "Claim ids, whole leading parts of ids, or globs, in any letter case. None means all."
+_TARGET = "emulator (the default), ascend, simulator, exec, numpy, torch, fault:NAME or module:name."
+_PROFILE = "smoke, standard or exhaustive. The default is standard, or smoke on the simulator."
+_ALLOW = "Claims that may be UNSUPPORTED without failing the run. May be repeated."
+_RANGE = "Only inputs whose first operand (or scalar) has a bit pattern in this range, in hex."
 
-    select: list[str] = []
-    target: str = DEFAULT_TARGET
-    options: dict[str, str] = {}
-    profile: Profile | None = None
-    seed: int = DEFAULT_SEED
-    out: Path = DEFAULT_OUT
-    spec: Path | None = None
-    deviations: Path | None = None
-    allow_unsupported: list[str] = []
-    shard: Shard | None = None
-    range: InputRange | None = None
-    resume: bool = False
-    first_failure: bool = False
-    call_timeout: float = DEFAULT_TIMEOUT
+
+class Settings(NamedTuple):
+    """Holds all that the user says about a run."""
+
+    select: Annotated[Sequence[str], Option("--select", "SELECT", _SELECT, gather=list)] = ()
+    target: Annotated[str, Option("--target", "T", _TARGET)] = "emulator"
+    options: Annotated[
+        Mapping[str, str],
+        Option("--option", "NAME=VALUE", "A setting of the target. May be repeated.", gather=_target_options),
+    ] = {}
+    profile: Annotated[Profile | None, Option("--profile", "P", _PROFILE, _profile)] = None
+    seed: Annotated[int, Option("--seed", "N", "Seeds the sampled inputs.", _seed)] = DEFAULT_SEED
+    out: Annotated[Path, Option("--out", "DIR", "The folder to write to.", Path)] = Path("regulp-report")
+    spec: Annotated[Path | None, Option("--spec", "FILE", "YAML that adds or overrides claims.", Path)] = None
+    deviations: Annotated[Path | None, Option("--deviations", "FILE", "YAML of known deviations.", Path)] = (
+        None
+    )
+    allow_unsupported: Annotated[
+        Sequence[str], Option("--allow-unsupported", "SELECT", _ALLOW, gather=list)
+    ] = ()
+    shard: Annotated[
+        Shard | None, Option("--shard", "I/N", "Run only the I-th of N shares, counting from 1.", Shard.parse)
+    ] = None
+    range: Annotated[InputRange | None, Option("--range", "FIRST:LAST", _RANGE, InputRange.parse)] = None
+    resume: Annotated[bool, Option("--resume", "", "Go on from the checkpoint in the output folder.")] = False
+    first_failure: Annotated[bool, Option("--first-failure", "", "Stop each claim at its first failure.")] = (
+        False
+    )
+    call_timeout: Annotated[
+        float,
+        Option("--call-timeout", "SECONDS", "The time for one call of a Python target (600).", _seconds),
+    ] = 600.0
+
+    @classmethod
+    def parse(cls, **typed: Any) -> Self:
+        """Read the settings from a list of texts for each option that was given, or True for a switch."""
+        return cls(
+            **{name: given is True or OPTIONS[name].read(given) for name, given in typed.items() if given}  # type: ignore[arg-type]
+        )
+
+
+OPTIONS: dict[str, Option] = {name: get_args(hint)[1] for name, hint in Settings.__annotations__.items()}
+DEFAULTS = Settings()

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 from pydantic import BaseModel
 
@@ -20,6 +21,8 @@ Selection = Mapping[str, list[Suite]]
 
 @dataclass(frozen=True)
 class Work:
+    """Names one part of one claim's plan."""
+
     plan: Plan
     part: int
 
@@ -31,14 +34,14 @@ class Work:
     def long_cases(self) -> int:
         return self.plan.long_part_cases(self.part)
 
-    @property
+    @cached_property
     def label(self) -> str:
-        """Its test id."""
+        """The id that its tests have in pytest."""
         return self.claim.id + (f"-{self.part + 1}of{self.plan.parts}" if self.plan.parts > 1 else "")
 
 
 class Finished(BaseModel, defer_build=True):
-    """What came of one piece of work."""
+    """Holds the result of running one part."""
 
     claim: str
     part: int
@@ -51,12 +54,13 @@ class Finished(BaseModel, defer_build=True):
 
 
 def works_of(plans: Iterable[Plan], shard: Shard | None = None) -> list[Work]:
-    """Dealt out in turn, so that every shard gets a like share of each long sweep."""
+    """List the parts of the plans. A shard takes every N-th, which gives it a fair share of each sweep."""
     works = [Work(plan, part) for plan in plans for part in range(plan.parts)]
-    return works[shard.index - 1 :: shard.count] if shard else works
+    return works[shard.number - 1 :: shard.total] if shard else works
 
 
 def shortened(message: str) -> str:
+    """Return a message that is short enough, and valid enough as UTF-8, to store."""
     half = MESSAGE_LIMIT // 2
     text = message if len(message) <= MESSAGE_LIMIT else f"{message[:half]}\n[...]\n{message[-half:]}"
     return text.encode(errors="replace").decode()

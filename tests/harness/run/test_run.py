@@ -74,10 +74,11 @@ def test_each_suite_answers_for_its_own_cases(tmp_path):
     arguments = ("--select", "Sqrt.half.sw-1ulp", *WRONG, "inputs=0123", "-rA")
     whole = pytest_suites(tmp_path, *arguments)
     assert whole.status == 1
-    assert [
-        line.split("::")[1].split("[")[0] for line in whole.output.splitlines() if line.startswith("FAILED")
-    ] == ["test_subnormals"]
-    some = pytest_suites(tmp_path, *arguments[2:], "-k", "Sqrt.half.sw-1ulp and not sat and not subnormals")
+    assert list(whole.claims["Sqrt.half.sw-1ulp"]["evidence"]["failed_tests"]) == [
+        "test_accuracy",
+        "test_subnormal_inputs_are_kept",
+    ]
+    some = pytest_suites(tmp_path, *arguments[2:], "-k", "Sqrt.half.sw-1ulp and not .sat and not subnormals")
     assert some.status == 0, some.output
     assert some.record["scope"]["suites"] == ["accuracy", "special_values"]
     (claim,) = some.claims.values()
@@ -161,14 +162,14 @@ def test_a_tighter_bound_is_marked_and_judged(tmp_path):
     assert " --spec house.yaml" in ran.tally("Exp.half.hw")["failures"][0]["reproducer"]
 
 
-@pytest.mark.parametrize("option", ["--spec", "--deviations"])
-def test_a_second_file_is_refused_rather_than_dropped(tmp_path, option):
+@pytest.mark.parametrize("option", ["--spec", "--deviations", "--target", "--seed", "--shard", "--profile"])
+def test_a_second_value_is_refused_rather_than_dropped(tmp_path, option):
     for ran in (
         regulp(tmp_path, "run", option, "a.yaml", f"{option}=b.yaml"),
         pytest_suites(tmp_path, option, "a.yaml", f"{option}=b.yaml"),
     ):
         assert ran.status
-        assert f"{option} takes one file" in ran.output
+        assert f"{option} is given 2 times, but takes one" in ran.output
 
 
 def test_pytest_finds_the_installed_suites(tmp_path):
