@@ -38,6 +38,8 @@ class RawCase:
             for field, values in zip(claim.results, self.want, strict=True)
         ]
         operands = show(claim.operands, self.operands)
+        # Another reading may accept this result, and fail on others instead.
+        choice = ["--reading", "+".join(reading)] if kind and reading else []
         measured = self.steps != NO_DISTANCE
         return Case(
             operands=operands,
@@ -51,7 +53,7 @@ class RawCase:
             place=self.place,
             position=self.position,
             reproducer=" ".join(
-                ["regulp explain", claim.id, *(bits for shown in operands for bits in shown.bits)]
+                ["regulp explain", claim.id, *(bits for shown in operands for bits in shown.bits), *choice]
             ),
         )
 
@@ -67,17 +69,29 @@ def outcome_at(
     return want, int(grades.steps[index]), float(grades.errors[index]) / ERROR_UNITS
 
 
-def in_every_lane(claim: Claim, cases: Sequence[Codes], registers_each: int = 1) -> tuple[Bits, ...]:
-    """Return operands in which each case fills whole registers of its own."""
+def in_every_lane(
+    claim: Claim, cases: Sequence[Codes], registers_each: int = 1, fields: Sequence[Field] = ()
+) -> tuple[Bits, ...]:
+    """Return operands, or other `fields`, in which each case fills whole registers of its own."""
     copies = claim.cases_per_register * registers_each
     return tuple(
         np.array(codes, field.format.storage).repeat(copies, axis=0).reshape(field.shape(len(cases) * copies))
-        for field, codes in zip(claim.operands, zip(*cases, strict=True), strict=True)
+        for field, codes in zip(fields or claim.operands, zip(*cases, strict=True), strict=True)
     )
 
 
 def show(fields: Sequence[Field], codes: Codes) -> list[Shown]:
     return [_show(field, elements) for field, elements in zip(fields, codes, strict=True)]
+
+
+def codes_of(fields: Sequence[Field], shown: Sequence[Shown]) -> Codes:
+    """Return the bit patterns that `show` was given."""
+    return [
+        [int(each.bits[0], 16) >> lane & 1 for lane in range(field.width)]
+        if field.role is Role.MASK
+        else [int(bits, 16) for bits in each.bits]
+        for field, each in zip(fields, shown, strict=True)
+    ]
 
 
 def _show(field: Field, codes: list[int]) -> Shown:

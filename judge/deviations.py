@@ -19,7 +19,7 @@ Model = Callable[[Claim, Sequence[Bits]], Sequence[Bits]]
 
 @dataclass(frozen=True)
 class DeviationScope:
-    """One entry, as it applies to one claim."""
+    """Holds the conditions of one entry of the deviations file, as they apply to one claim."""
 
     entry: int
     kinds: tuple[Kind, ...]
@@ -36,7 +36,7 @@ class DeviationScope:
         steps: Bits,
         equals: Callable[[Model], Flags],
     ) -> Flags:
-        """Which of these failures lie inside. `kinds` are positions in `Kind`; `equals` replays a model."""
+        """Mark the failures that lie inside. `kinds` are positions in `Kind`; `equals` replays a model."""
         inside = np.ones(len(steps), np.bool_)
         if self.kinds:
             inside &= np.array([kind in self.kinds for kind in Kind])[kinds]
@@ -53,16 +53,20 @@ class DeviationScope:
 
 @dataclass(frozen=True)
 class Deviations:
+    """Holds a deviations file: its entries for the record, and their conditions by claim id."""
+
     entries: list[DeviationEntry]
     by_claim: dict[str, list[DeviationScope]]
 
     @property
     def digest(self) -> str:
-        return hashlib.sha256(repr(self.by_claim).encode()).hexdigest()[:16]
+        return hashlib.sha256(
+            repr([(entry.scope, entry.claims) for entry in self.entries]).encode()
+        ).hexdigest()[:16]
 
 
 def magnitudes(field: Field, codes: Bits) -> tuple[Bits, Bits]:
-    """Each case's least and greatest bit pattern, without the sign bit of a floating format."""
+    """Return each case's least and greatest bit pattern, without the sign bit of a floating format."""
     sign_bit = field.format.sign_bit if isinstance(field.format, FloatFormat) else 0
     wide = np.uint64 if codes.itemsize == 8 else np.uint32
     return _ends(np.bitwise_and(codes, ~wide(sign_bit), dtype=wide))

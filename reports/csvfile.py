@@ -7,6 +7,7 @@ from regulp.reports import summary, wording
 from regulp.results import phrases
 from regulp.results.record import Kind, Record
 
+STALE_ENTRIES = 200
 COLUMNS = (
     *("id", "interface", "dtype", "variant", "verdict", "promise", "bound", "custom"),
     *("coverage", "checked", "failed", "known", "max_steps", "max_error"),
@@ -17,10 +18,10 @@ COLUMNS = (
 
 
 def render_csv(record: Record) -> str:
-    stale: dict[str, list[str]] = {}
+    stale: dict[str, list[int]] = {}
     for position, names in summary.stale_entries(record).items():
         for name in names:
-            stale.setdefault(name, []).append(str(position + 1))
+            stale.setdefault(name, []).append(position + 1)
     notes = " ".join(f"{label}: {words}" for label, words in summary.qualifications(record).items())
     # Each row says what run it is from, as rows get filtered and pasted apart.
     run = [record.target.name, record.scope.profile, summary.headline(record).title, notes]
@@ -39,7 +40,7 @@ def render_csv(record: Record) -> str:
             claim.reading,
             wording.diagnosis(claim),
             phrases.one_line(problem.message, 1000) if problem else "; ".join(summary.excuses(claim, record)),
-            " ".join(stale.get(claim.id, ())),
+            " ".join(map(str, stale.get(claim.id, [])[:STALE_ENTRIES])),
             next((case.reproducer for case in tally.failures + tally.known_failures), ""),
         )
         writer.writerow([*(_inert(cell) if isinstance(cell, str) else cell for cell in row), *run])

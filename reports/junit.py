@@ -5,6 +5,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 from regulp.reports import summary, wording
 from regulp.results import phrases
 from regulp.results.record import ClaimResult, Record, Verdict
+from regulp.results.verdicts import has_judged
 
 CASES_PER_CLAIM = 3
 MESSAGE_CHARACTERS = 4000
@@ -22,9 +23,9 @@ def render_junit(record: Record) -> str:
         SubElement(properties, "property", name=name.lower(), value=phrases.one_line(value, 1000))
     for claim in record.claims:
         _add_claim(suite, claim, record)
-    if record.problem or not record.claims:
+    if record.problem or not has_judged(record):
         run = SubElement(suite, "testcase", classname="regulp", name="the run as a whole")
-        _add_outcome(run, "error", top.verdict, record.problem or "no claim was run")
+        _add_outcome(run, "error", top.verdict, record.problem or "nothing was judged")
     for test, line in record.failed_tests.items():
         _add_outcome(
             SubElement(suite, "testcase", classname="regulp", name=test), "failure", Verdict.FAIL, line

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from regulp.reports.wording import fault_model
 from regulp.results.phrases import KIND_WORDS, clipped, counted, failure_count, listed, one_line, settings
-from regulp.results.record import ClaimResult, Record, Verdict
-from regulp.results.verdicts import is_judged, replaces_promises, scope_limits, worst_verdict
+from regulp.results.record import ClaimResult, Record, Resumed, Verdict
+from regulp.results.verdicts import has_judged, is_judged, replaces_promises, scope_limits, worst_verdict
 
 _NEWS_FIRST = (Verdict.FAIL, Verdict.ERROR, Verdict.UNSUPPORTED, Verdict.NOT_RUN, Verdict.KNOWN)
 
@@ -50,6 +50,8 @@ def headline(record: Record) -> Headline:
         title = "Fails a test of the suites"
     elif verdict in (Verdict.ERROR, Verdict.NOT_RUN):
         title = "Unfinished, so no conclusion"
+    elif not has_judged(record):
+        title = "Nothing was judged"
     elif verdict is Verdict.UNSUPPORTED:
         title = "Conformance not shown"
     elif verdict is Verdict.KNOWN:
@@ -69,6 +71,9 @@ def qualifications(record: Record) -> dict[str, str]:
     refused = any(claim.verdict is Verdict.UNSUPPORTED and claim.exit_status for claim in record.claims)
     notes = {
         "Unfinished": clipped(record.problem or "", 4000),
+        "Nothing judged": record.claims and not (record.problem or has_judged(record)) and "no case was run.",
+        "Resumed": " ".join(map(_resumed, record.resumed)),
+        "Before the resume": _earlier_trouble(record),
         "Failed tests": _failed_tests(record),
         "Caveat": clipped(record.target.caveat or "", 1000),
         "Partial": limits and f"{one_line('; '.join(limits))}. Only a full run can show conformance.",
@@ -77,6 +82,22 @@ def qualifications(record: Record) -> dict[str, str]:
         "First failure": stopped and "each failing claim stopped early, so its counts are lower limits.",
     }
     return {label: words for label, words in notes.items() if isinstance(words, str) and words}
+
+
+def _resumed(taken: Resumed) -> str:
+    when = " to ".join(dict.fromkeys((taken.earliest, taken.latest)))
+    what = f"{counted(taken.parts, 'part')} of {counted(taken.claims, 'claim')}"
+    return f"{what} came from a checkpoint of {when}; a probe of each claim gave the stored bits."
+
+
+def _earlier_trouble(record: Record) -> str:
+    notes = [
+        f"{claim.id} had {counted(attempt.failed, 'failure') if attempt.failed else 'an ERROR'} at "
+        f"{attempt.ended}{f' ({one_line(attempt.error, 120)})' if attempt.error else ''}"
+        for claim in record.claims
+        for attempt in claim.evidence.earlier
+    ]
+    return listed(notes, 6)
 
 
 def _failed_tests(record: Record) -> str:
@@ -111,8 +132,9 @@ def run_facts(record: Record) -> dict[str, str]:
 def stale_entries(record: Record) -> dict[int, list[str]]:
     """For each entry of the deviations file, by position, the judged claims where it matched nothing."""
     judged = {claim.id: claim.tally.by_deviation for claim in record.claims if is_judged(claim)}
+    ids = tuple(judged)
     unmatched = {
-        position: [name for name in entry.claims if name in judged and not judged[name].get(position)]
+        position: [name for name in entry.among(ids) if not judged[name].get(position)]
         for position, entry in enumerate(record.deviations)
     }
     return {position: names for position, names in unmatched.items() if names}
@@ -125,7 +147,7 @@ def stale_notes(record: Record, limit: int) -> list[str]:
         f"matched no failure of {listed(names, 4)}"
         for position, names in list(stale.items())[:limit]
     ]
-    return notes + ([f"and {len(stale) - limit:,} more; report.csv marks them all"] * (len(stale) > limit))
+    return notes + ([f"and {len(stale) - limit:,} more"] * (len(stale) > limit))
 
 
 def findings(record: Record) -> list[Finding]:

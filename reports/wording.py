@@ -18,6 +18,8 @@ def case_title(case: Case) -> str:
         facts.append(f"real error {ulps(case.error)} ulp")
     if case.lane is not None:
         facts.append(f"lane {case.lane}")
+    if case.repeats:
+        facts.append(case.repeats + " in a run" * (case.only_in_run_of is not None))
     if case.place:
         facts.append(one_line(settings(case.place)))
     return ", ".join(facts)
@@ -66,7 +68,8 @@ def telling_cases(result: ClaimResult, most: int) -> list[tuple[str, Case]]:
     A claim without failures has its largest errors instead.
     """
     tally = result.tally
-    failures = tally.failures or tally.known_failures
+    earlier = [case for attempt in result.evidence.earlier for case in attempt.failures]
+    failures = tally.failures or earlier or tally.known_failures
     first_of_kind = {case.kind: case for case in reversed(failures)}
     cases = sorted(failures, key=lambda case: first_of_kind[case.kind] is not case) or tally.worst
     labelled = [("", case) for case in cases[:most]]

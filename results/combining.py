@@ -32,6 +32,7 @@ def combine(one: Evidence, other: Evidence) -> Evidence:
         },
         digests=_joined(one.digests, other.digests, _digests),
         observations=_joined(one.observations, other.observations, min),
+        earlier=sorted(one.earlier + other.earlier, key=lambda attempt: attempt.ended),
         failed_tests=_joined(one.failed_tests, other.failed_tests, min),
         diagnosis=_diagnoses(one.diagnosis, other.diagnosis),
         minimal=min(shrunk, key=_simplicity, default=None),

@@ -4,15 +4,17 @@ from dataclasses import dataclass, field
 
 from regulp.results import phrases
 from regulp.results.bins import describe_ranges
-from regulp.results.record import ClaimResult, Record, Verdict
-from regulp.results.verdicts import is_judged, worst_verdict
+from regulp.results.record import ClaimResult, Record, Scope, Verdict
+from regulp.results.verdicts import has_judged, is_judged, worst_verdict
+from regulp.spec.batches import InputRange
 
 RANGES_PER_CLAIM = 6
+_PROFILES = ("smoke", "standard", "exhaustive")
 
 
 @dataclass
 class Comparison:
-    """From run A, the baseline, to run B. Each mapping is from a claim's id to what changed, in words."""
+    """Says what changed from run A, the baseline, to run B. Each mapping is from a claim's id to words."""
 
     regressions: dict[str, str] = field(default_factory=dict)
     changes: dict[str, str] = field(default_factory=dict)
@@ -27,6 +29,8 @@ def compare_records(before: Record, after: Record) -> Comparison:
     for test, line in after.failed_tests.items():
         if test not in before.failed_tests:
             found.regressions[test] = f"failed: {phrases.one_line(line)}"
+    if not (after.problem or has_judged(after)):
+        found.regressions["the run"] = "B judged nothing"
     if after.problem:
         found.regressions["the run"] = f"B did not finish: {phrases.one_line(after.problem)}"
     olds, news = ({claim.id: claim for claim in record.claims} for record in (before, after))
@@ -38,7 +42,8 @@ def compare_records(before: Record, after: Record) -> Comparison:
             (found.regressions if new.exit_status else found.changes)[name] = f"missing -> {new.verdict}"
         else:
             obstacle = _obstacle(old, new, plans={before.scope.inputs, after.scope.inputs})
-            _compare_judgements(old, new, found, same_inputs=not obstacle)
+            lost = _lost_coverage(old, new, before.scope, after.scope)
+            _compare_judgements(old, new, found, lost, same_inputs=not obstacle)
             if obstacle:
                 found.not_comparable.setdefault(obstacle, []).append(name)
             elif ranges := _different_ranges(old, new):
@@ -49,7 +54,7 @@ def compare_records(before: Record, after: Record) -> Comparison:
 
 
 def _obstacle(old: ClaimResult, new: ClaimResult, plans: set[str]) -> str:
-    """Why the two sets of digests cannot be compared; empty where they can."""
+    """Say why the two sets of digests cannot be compared; empty where they can."""
 
     def inputs(result: ClaimResult) -> object:
         evidence = result.evidence
@@ -67,6 +72,30 @@ def _obstacle(old: ClaimResult, new: ClaimResult, plans: set[str]) -> str:
     return "the runs covered different parts of the plan" if inputs(old) != inputs(new) else ""
 
 
+def _lost_coverage(old: ClaimResult, new: ClaimResult, was: Scope, now: Scope) -> str:
+    """Say in what way B tried less of the claim than A did; empty where it tried as much."""
+    if new.coverage == "complete":
+        return ""
+    ranges, earlier = (
+        tuple(map(InputRange.parse, scope.range.split(","))) if scope.range else () for scope in (now, was)
+    )
+    # Counts vary a little with the seed and the release, so they decide only where there is no plan.
+    ranked = was.profile in _PROFILES and now.profile in _PROFILES
+    parts = (len(new.evidence.parts) * old.total_parts, len(old.evidence.parts) * new.total_parts)
+    losses = {
+        f"range {was.range or 'all'} -> {now.range}": ranges
+        and (not earlier or InputRange.union(ranges + earlier) != ranges),
+        f"profile {was.profile} -> {now.profile}": ranked
+        and _PROFILES.index(now.profile) < _PROFILES.index(was.profile),
+        f"suites: only {', '.join(now.suites) or 'some'}": not set(was.suites) <= set(now.suites),
+        f"{len(new.evidence.parts)} of {new.total_parts} parts": parts[0] < parts[1]
+        or (was.inputs == now.inputs and not set(old.evidence.parts) <= set(new.evidence.parts)),
+        f"{old.checked:,} -> {new.checked:,} cases": old.coverage == "complete"
+        or (not ranked and new.checked < old.checked),
+    }
+    return next((words for words, applies in losses.items() if applies), "")
+
+
 def _different_ranges(old: ClaimResult, new: ClaimResult) -> str:
     indexes = {index for index, _ in old.evidence.digests.items() ^ new.evidence.digests.items()}
     if not indexes:
@@ -76,7 +105,9 @@ def _different_ranges(old: ClaimResult, new: ClaimResult) -> str:
     return f"{both}; {new.promise.lead_operand} within {ranges}"
 
 
-def _compare_judgements(old: ClaimResult, new: ClaimResult, found: Comparison, *, same_inputs: bool) -> None:
+def _compare_judgements(
+    old: ClaimResult, new: ClaimResult, found: Comparison, lost: str, *, same_inputs: bool
+) -> None:
     def facts(result: ClaimResult) -> dict[str, str]:
         share = f"{result.failed:,}" + ("" if same_inputs else f" of {result.checked:,}")
         return {
@@ -94,6 +125,9 @@ def _compare_judgements(old: ClaimResult, new: ClaimResult, found: Comparison, *
     if is_judged(old) and is_judged(new):
         was, now = facts(old), facts(new)
         words = [f"{name} {was[name]} -> {now[name]}" for name in was if was[name] != now[name]]
+        if lost:
+            worse = True
+            words.append(f"less coverage: {lost}")
         if gain := _gained_failures(old, new, same_inputs=same_inputs):
             worse = True
             words.append(gain)
@@ -115,13 +149,13 @@ def _verdict_is_worse(old: ClaimResult, new: ClaimResult) -> bool:
 
 
 def _differs_only_by_search(old: ClaimResult, new: ClaimResult, *, same_inputs: bool) -> bool:
-    """The search stops at an unexcused failure, so a deviation alone makes it find more."""
+    """Return whether only the search differs. It stops at a failure, unless a deviation covers that."""
     same_outputs = same_inputs and old.evidence.digests == new.evidence.digests
     return same_outputs and old.evidence.searched != new.evidence.searched
 
 
 def _gained_failures(old: ClaimResult, new: ClaimResult, *, same_inputs: bool) -> str:
-    """A gain counts even where other failures went away, or a deviation covers it."""
+    """Say what failures B gained, even where others went away or a deviation covers them."""
     was, now = old.tally, new.tally
     if _differs_only_by_search(old, new, same_inputs=same_inputs):
         return ""

@@ -7,7 +7,7 @@ from itertools import combinations
 
 from regulp.results.combining import combine
 from regulp.results.phrases import one_line, printable, settings
-from regulp.results.record import ClaimResult, DeviationEntry, Evidence, Record, Suite, Timing, Verdict
+from regulp.results.record import ClaimResult, Evidence, Record, Suite, Timing, Verdict
 from regulp.results.verdicts import concluded, sealed
 from regulp.spec import InputError, load_spec
 
@@ -19,13 +19,15 @@ _SETTINGS: dict[str, Callable[[Record], object]] = {
     "profile": lambda record: record.scope.profile,
     "range": lambda record: record.scope.range or "none",
     "inputs digest": lambda record: record.scope.inputs,
-    "deviations": lambda record: [f"{entry.reason} ({entry.scope})" for entry in record.deviations] or "none",
+    "deviations": lambda record: (
+        [f"{e.reason} ({e.scope}; {', '.join(e.claims)})" for e in record.deviations] or "none"
+    ),
 }
 
 
 @dataclass(frozen=True)
 class _Share:
-    """What one run has of one claim."""
+    """Holds what one run has of one claim."""
 
     run: str
     result: ClaimResult
@@ -45,7 +47,7 @@ class _Share:
 
 
 def merge_records(runs: Mapping[str, Record]) -> Record:
-    """`runs` is by the names that messages should use."""
+    """Return the one record of several runs, which are given by the names that messages should use."""
     _check_alike(runs)
     shares: dict[str, list[_Share]] = {}
     for name, record in runs.items():
@@ -78,9 +80,10 @@ def merge_records(runs: Mapping[str, Record]) -> Record:
         command="\n".join(_distinct(line for record in every for line in record.command.split("\n"))),
         versions=_all_values(record.versions for record in every),
         spec_digest=first.spec_digest,
-        deviations=_deviations(runs),
+        deviations=first.deviations,
         problem="\n".join(problems) or None,
         failed_tests={test: line for record in every for test, line in record.failed_tests.items()},
+        resumed=[taken for record in records for taken in record.resumed],
         timing=Timing(
             started=min(record.timing.started for record in records),
             seconds=sum(record.timing.seconds for record in records),
@@ -134,7 +137,7 @@ def _claim(shares: list[_Share]) -> ClaimResult:
 
 
 def _outcome(share: _Share) -> object:
-    """Equal for a run and its faithful rerun, which may differ in where each case ran."""
+    """Return a key that is equal for a run and its faithful rerun, wherever each case ran."""
     evidence = share.result.evidence
     return (
         frozenset(share.counted),
@@ -143,6 +146,7 @@ def _outcome(share: _Share) -> object:
         frozenset(evidence.digests.items()),
         frozenset((name, t.failed, t.known, t.max_steps) for name, t in evidence.tallies.items()),
         frozenset(evidence.failed_tests),
+        tuple(attempt.ended for attempt in evidence.earlier),
         evidence.problem and (evidence.problem.verdict, frozenset(share.unfinished)),
     )
 
@@ -163,7 +167,7 @@ def _lacks_parts(claim: ClaimResult) -> bool:
 
 
 def _made_good(record: Record, merged: Mapping[str, ClaimResult]) -> bool:
-    """The run broke off, and others have finished all that it left."""
+    """Return whether the run broke off, and others have finished all that it left."""
     left = [(claim.id, _Share("", claim).unfinished) for claim in record.claims if not claim.evidence.problem]
     done = (
         parts <= set(merged[name].evidence.parts) or merged[name].evidence.problem for name, parts in left
@@ -172,26 +176,11 @@ def _made_good(record: Record, merged: Mapping[str, ClaimResult]) -> bool:
 
 
 def _shards(records: list[Record]) -> str | None:
-    """The shards that were given, unless they are all that there are."""
+    """Name the shards that were given, unless they are all that there are."""
     labels = _distinct(label for record in records for label in (record.scope.shard or "").split(", "))
     if all(label.endswith(f"/{len(labels)}") for label in labels):
         return None
     return ", ".join(sorted(labels, key=lambda label: (len(label), label)))
-
-
-def _deviations(runs: Mapping[str, Record]) -> list[DeviationEntry]:
-    """An entry may list only the claims that its run selected; on shared claims the runs must agree."""
-    selected = {name: {c.id for c in record.claims + record.elsewhere} for name, record in runs.items()}
-    merged = []
-    for number, entries in enumerate(zip(*(record.deviations for record in runs.values()), strict=True), 1):
-        named = _distinct(claim for entry in entries for claim in entry.claims)
-        for name, entry in zip(runs, entries, strict=True):
-            if extra := selected[name].intersection(named).difference(entry.claims):
-                cause = f"they differ in the deviations: entry {number} names {min(extra)} in only one"
-                other = next(n for n, e in zip(runs, entries, strict=True) if min(extra) in e.claims)
-                raise _refusal(name, other, cause)
-        merged.append(entries[0].model_copy(update={"claims": named}))
-    return merged
 
 
 def _distinct(values: Iterable[str | None]) -> list[str]:

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 from regulp.results.record import ClaimResult, Kind
 
+MESSAGE_LIMIT = 8000
 _SATURATED_ERROR = 0.999e30
 """The judge counts no higher, and gives this for a wrong infinity too."""
 
@@ -55,5 +56,14 @@ def failure_count(result: ClaimResult) -> str:
     """Say how many cases failed, or else which tests did."""
     if result.evidence.failed_tests and not result.tally.not_known:
         return f"{listed(list(result.evidence.failed_tests), 3)} failed"
+    if (before := sum(attempt.failed for attempt in result.evidence.earlier)) and not result.tally.not_known:
+        return f"{counted(before, 'case')} failed before the run was resumed"
     known = f", {result.tally.known:,} of them known" if result.tally.known else ""
     return f"{result.failed:,} of {counted(result.checked, 'case')} failed{known}"
+
+
+def shortened(message: str) -> str:
+    """Return a message that is short enough, and valid enough as UTF-8, to store."""
+    half = MESSAGE_LIMIT // 2
+    text = message if len(message) <= MESSAGE_LIMIT else f"{message[:half]}\n[...]\n{message[-half:]}"
+    return text.encode(errors="replace").decode()

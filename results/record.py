@@ -1,6 +1,10 @@
 """The record of a run: what results.json holds, and what every report is made from."""
 
+import fnmatch
+import re
+from collections.abc import Iterator
 from enum import StrEnum, auto
+from functools import lru_cache
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -90,6 +94,10 @@ class Case(Stored):
     position: int = 0
     """In the order of the claim's inputs."""
     reproducer: str
+    repeats: Literal["repeatable", "intermittent"] | None = None
+    """What came of running a failure again."""
+    only_in_run_of: list[str] | None = None
+    """Where the input does not fail by itself: the claims to run, or none for the whole run."""
 
 
 class Extent(Stored):
@@ -144,6 +152,17 @@ class Problem(Stored):
     message: str
 
 
+class Attempt(Stored):
+    """Trouble in a part that a resumed run ran again. It stays, whatever that run found."""
+
+    ended: str
+    """ISO 8601, UTC."""
+    error: str | None = None
+    failed: Count = 0
+    """Outside the deviations."""
+    failures: list[Case] = []
+
+
 class Evidence(Stored):
     """All that some parts of a claim's plan showed. `combine` adds two of these in either order."""
 
@@ -168,8 +187,18 @@ class Evidence(Stored):
     minimal: Case | None = None
     """A failure, shrunk."""
     problem: Problem | None = None
+    earlier: list[Attempt] = []
     failed_tests: dict[str, str] = {}
     """The tests of the suites that failed for this claim, each with the line that failed."""
+
+    def cases(self) -> Iterator[Case]:
+        """Yield every example that the evidence holds."""
+        for tally in self.tallies.values():
+            yield from (*tally.failures, *tally.known_failures, *tally.worst)
+        for attempt in self.earlier:
+            yield from attempt.failures
+        if self.minimal:
+            yield self.minimal
 
 
 class Promise(Stored):
@@ -242,7 +271,7 @@ class Scope(Stored):
     claims_in_spec: Count
     suites: list[Suite] = list(Suite)
     """Those that were selected for every claim."""
-    range: str | None = None
+    range: Annotated[str, Field(pattern=r"^[0-9A-F]+:[0-9A-F]+(, [0-9A-F]+:[0-9A-F]+)*$")] | None = None
     shard: str | None = None
     first_failure: bool = False
     inputs: str
@@ -254,7 +283,17 @@ class DeviationEntry(Stored):
     scope: str
     """The entry's conditions, in words."""
     claims: list[str]
-    """The ids that it names."""
+    """The ids that it names or, where those are many, globs that match them in any letter case."""
+
+    def among(self, ids: tuple[str, ...]) -> list[str]:
+        """Return those of `ids` that the entry names."""
+        return _matching(tuple(self.claims), ids)
+
+
+@lru_cache(maxsize=1024)
+def _matching(patterns: tuple[str, ...], ids: tuple[str, ...]) -> list[str]:
+    matches = re.compile("|".join(map(fnmatch.translate, patterns)) or "(?!)", re.IGNORECASE).match
+    return list(filter(matches, ids))
 
 
 class Timing(Stored):
@@ -264,6 +303,16 @@ class Timing(Stored):
     target_seconds: float = 0.0
     judge_seconds: float = 0.0
     """Both are summed over the workers."""
+
+
+class Resumed(Stored):
+    """The results that were taken from a checkpoint."""
+
+    parts: Count
+    claims: Count
+    earliest: str
+    latest: str
+    """When the first and the last of them ended: ISO 8601, UTC."""
 
 
 class Record(Stored):
@@ -281,6 +330,8 @@ class Record(Stored):
     """Why the run as a whole has not finished."""
     failed_tests: dict[str, str] = {}
     """The tests that failed and belong to no claim."""
+    resumed: list[Resumed] = []
+    """One for each resumed run; a merged record may have several."""
     timing: Timing
     claims: list[ClaimResult]
     elsewhere: list[ClaimResult] = []

@@ -1,7 +1,12 @@
 """Stores a record as results.json, and reads it back."""
 
+import gzip
 import json
 import os
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from io import BufferedIOBase
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -9,6 +14,7 @@ from pydantic import ValidationError
 from regulp.results.consistency import contradictions
 from regulp.results.phrases import one_line, printable
 from regulp.results.record import FORMAT_VERSION, Record
+from regulp.results.verdicts import has_judged, sealed
 from regulp.spec import InputError
 
 RESULTS = "results.json"
@@ -16,11 +22,28 @@ MAX_BYTES = 128 << 20
 
 
 def results_path(path: Path) -> Path:
-    return path / RESULTS if path.is_dir() else path
+    """Return the results file that a path names, itself or as a folder."""
+    return stored_file(path, RESULTS) if path.is_dir() else path
+
+
+def stored_file(folder: Path, name: str) -> Path:
+    """Return the path of one of a run's files, which is compressed if the run is in the history."""
+    compressed = folder / f"{name}.gz"
+    return compressed if compressed.exists() and not (folder / name).exists() else folder / name
+
+
+@contextmanager
+def open_stored(path: Path) -> Iterator[BufferedIOBase]:
+    """Open a `stored_file`, and name it in any error."""
+    try:
+        with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as file:
+            yield file
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(getattr(error, "strerror", None) or str(error), path) from None
 
 
 def load_record(path: Path) -> Record:
-    """`path` is a results.json, or the folder that holds one."""
+    """Read and check a results.json, given its path or its folder."""
     path = results_path(path)
     data = _read_json(path)
     if not isinstance(data, dict) or type(data.get("format_version")) is not int:
@@ -35,6 +58,9 @@ def load_record(path: Path) -> Record:
         first = invalid.errors(include_input=False)[0]
         cause = f"{'.'.join(map(str, first['loc']))}: {first['msg']}"
         raise InputError(printable(one_line(cause)), path) from None
+    if record.exit_status == 0 and not has_judged(record):
+        # Release 0.1.0 stored such a run as a success.
+        record = sealed(record)
     for contradiction in contradictions(record):
         raise InputError(f"the record contradicts itself: {printable(one_line(contradiction))}", path)
     return record
@@ -42,7 +68,7 @@ def load_record(path: Path) -> Record:
 
 def _read_json(path: Path) -> object:
     try:
-        with path.open("rb") as file:
+        with open_stored(path) as file:
             # The size on disk refuses a huge file at once, and the bounded read an endless stream.
             content = None if os.fstat(file.fileno()).st_size > MAX_BYTES else file.read(MAX_BYTES + 1)
         if content is None or len(content) > MAX_BYTES:
@@ -50,8 +76,6 @@ def _read_json(path: Path) -> object:
         if not content or content.isspace():
             raise InputError("the file is empty", path, 1)
         return json.loads(content)
-    except OSError as error:
-        raise InputError(error.strerror or str(error), path) from None
     except json.JSONDecodeError as error:
         raise InputError(f"not valid JSON: {error.msg}, column {error.colno}", path, error.lineno) from None
     except UnicodeDecodeError as error:
@@ -64,7 +88,7 @@ def _read_json(path: Path) -> object:
 
 
 def as_json(record: Record) -> str:
-    """A claim a line, without the values that the schema gives as defaults."""
+    """Write the record with a claim on each line, and without the values that are defaults."""
     lists = {"claims": record.claims, "elsewhere": record.elsewhere}
     encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":")).encode
     members = [f'"{key}":{encode(value)}' for key, value in record.model_dump(exclude=set(lists)).items()]
@@ -75,6 +99,7 @@ def as_json(record: Record) -> str:
 
 
 def replace_file(path: Path, text: str) -> None:
+    """Write a file whole or not at all."""
     temporary = path.with_name(f".{path.name}.{os.getpid()}.tmp")
     try:
         temporary.write_bytes(text.encode(errors="replace"))

@@ -65,7 +65,7 @@ def concluded(result: ClaimResult, evidence: Evidence) -> ClaimResult:
     tally = evidence.tallies.get(reading) or Tally()
     if has_error(evidence):
         verdict = Verdict.ERROR
-    elif tally.not_known or evidence.failed_tests:
+    elif tally.not_known or evidence.failed_tests or any(attempt.failed for attempt in evidence.earlier):
         verdict = Verdict.FAIL
     elif evidence.problem:
         verdict = Verdict.UNSUPPORTED
@@ -107,10 +107,15 @@ def replaces_promises(record: Record) -> bool:
     return any(claim.promise.custom and claim.promise.table for claim in record.claims)
 
 
+def has_judged(record: Record) -> bool:
+    """Return whether any case at all was judged, without which no run succeeds."""
+    return any(claim.checked for claim in record.claims)
+
+
 def sealed(record: Record) -> Record:
     """Return `record` with its exit status and the word on conformance filled in."""
     status = 2 if record.problem else max((claim.exit_status for claim in record.claims), default=2)
-    status = max(status, 1 if record.failed_tests else 0)
+    status = status or (1 if record.failed_tests else 0 if has_judged(record) else 2)
     all_pass = status == 0 and all(claim.verdict is Verdict.PASS for claim in record.claims)
     conformant = all_pass and not scope_limits(record) and not replaces_promises(record)
     return record.model_copy(update={"exit_status": status, "conformant": conformant})

@@ -1,6 +1,6 @@
 """Batches of cases as they travel to a target and to the judge, and ranges of inputs."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -14,7 +14,7 @@ from regulp.spec.errors import InputError
 
 @dataclass(frozen=True)
 class InputRange:
-    """Bit patterns of a claim's lead operand, both ends included."""
+    """Holds a range of bit patterns of a claim's lead operand, both ends included."""
 
     first: int
     last: int
@@ -30,13 +30,24 @@ class InputRange:
             raise InputError(f"the range {text} ends before it starts")
         return cls(first, last)
 
+    @classmethod
+    def union(cls, ranges: Iterable[Self]) -> tuple[Self, ...]:
+        """Return the same inputs as ranges that are in order and do not touch."""
+        joined: list[Self] = []
+        for each in sorted(ranges, key=lambda each: each.first):
+            if joined and each.first <= joined[-1].last + 1:
+                joined[-1] = cls(joined[-1].first, max(joined[-1].last, each.last))
+            else:
+                joined.append(each)
+        return tuple(joined)
+
     def __str__(self) -> str:
         return f"{self.first:X}:{self.last:X}"
 
 
 @dataclass(frozen=True)
 class Batch:
-    """Whole registers for one call of the target."""
+    """Holds whole registers of operands for one call of the target."""
 
     operands: tuple[Bits, ...]
     start: int
@@ -46,7 +57,7 @@ class Batch:
     consecutive: bool = False
     """The one operand counts upwards within one binade."""
     positions: NDArray[np.int64] | None = None
-    """Of every case, where registers were dropped from between them."""
+    """The position of every case, where registers were dropped from between them."""
 
     def __len__(self) -> int:
         return len(self.operands[0])
@@ -58,7 +69,7 @@ class Batch:
         return self.all_positions() if self.wanted is None else self.all_positions()[self.wanted]
 
     def narrowed(self, keep: NDArray[np.bool_], cases_per_register: int) -> "Batch":
-        """Only the cases in `keep`, still in their lanes."""
+        """Return a batch of only the cases in `keep`, still in their lanes."""
         if self.wanted is not None:
             keep = keep & np.isin(np.arange(len(self)), self.wanted)
         if keep.all():
@@ -69,5 +80,6 @@ class Batch:
 
 
 def lead_codes(claim: Claim, operands: Sequence[Bits]) -> Bits:
+    """Return the bit pattern of each case that ranges of inputs refer to."""
     lead = operands[claim.lead]
     return lead if lead.ndim == 1 else np.ascontiguousarray(lead[:, 0])

@@ -12,7 +12,7 @@ from regulp.spec.errors import InputError, suggestion
 from regulp.spec.expansion import EntryError, expand
 from regulp.spec.schema import FORMAT_VERSION, SpecFile
 from regulp.spec.terms import TABLES
-from regulp.spec.yamlfile import YamlFile
+from regulp.spec.yamlfile import UserFile, YamlFile
 
 MAX_CLAIMS = 10_000
 
@@ -60,7 +60,7 @@ class Spec:
         return found
 
 
-def load_spec(user_file: Path | None = None) -> Spec:
+def load_spec(user_file: Path | UserFile | None = None) -> Spec:
     """Load the vendor's claims, with those of `user_file` added or put in their place."""
     if user_file is None:
         return _vendor_spec()
@@ -93,9 +93,10 @@ def _vendor_spec() -> Spec:
     return Spec({claim.id: claim for claim in claims})
 
 
-def _read(path: Path, table: int, seen: dict[str, Path]) -> Iterator[Claim]:
+def _read(source: Path | UserFile, table: int, seen: dict[str, Path]) -> Iterator[Claim]:
     """Yield a file's claims. `seen` holds the file of each id that may not be defined again."""
-    file = YamlFile(path)
+    file = YamlFile(source)
+    path = file.path
     for index, entry in enumerate(file.parse(SpecFile, FORMAT_VERSION).claims):
         try:
             for claim in expand(entry, table):

@@ -4,6 +4,7 @@ import inspect
 import pkgutil
 import sys
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from importlib.metadata import entry_points
 from pathlib import Path
 
@@ -24,24 +25,38 @@ _BUILT_IN = {
 
 
 class _FunctionTarget(Target):
-    def __init__(self, function: Callable[[Claim, Sequence[Bits]], Sequence[Bits]]) -> None:
-        self._function = function
+    """Makes a target of a plain function."""
+
+    def __init__(self, function: Callable[[Claim, Sequence[Bits]], Sequence[Bits]], module: str) -> None:
+        self._function, self._module = function, module
 
     def run(self, claim: Claim, operands: Sequence[Bits]) -> Sequence[Bits]:
         return self._function(claim, operands)
 
     def identity(self) -> Mapping[str, str]:
-        return source_identity(self._function)
+        """Digest the module that names the function, and the one that defines it behind any wrapper."""
+        defined: object = self._function
+        while isinstance(defined, partial):
+            defined = defined.func
+        places = sys.modules.get(self._module), inspect.unwrap(defined) if callable(defined) else defined
+        digests = dict.fromkeys(source_identity(place).get("source") for place in places)
+        return {"source": " ".join(filter(None, digests))}
+
+
+def runs_foreign_code(name: str) -> bool:
+    """Return whether the target brings code into regulp's process that could end it or keep state in it."""
+    return name.lower().partition("fault:")[0] not in ("", "emulator", "numpy", "exec", "ascend", "simulator")
 
 
 def create_target(name: str, options: Mapping[str, str] | None = None) -> Target:
-    """The target, not yet started. `fault:NAME` is a fault model."""
+    """Return the target, not yet started. `fault:NAME` is a fault model."""
     options = dict(options or {})
     if name.lower().startswith("fault:"):
         options["model"] = name.partition(":")[2]
-        found = _load("regulp.targets.faults:FaultTarget")
+        reference = "regulp.targets.faults:FaultTarget"
     else:
-        found = _load(_reference(name))
+        reference = _reference(name)
+    found = _load(reference)
     if isinstance(found, type) and issubclass(found, Target):
         _check_options(name, found, options)
         try:
@@ -55,7 +70,7 @@ def create_target(name: str, options: Mapping[str, str] | None = None) -> Target
     if isinstance(found, Target):
         return found
     if callable(found) and not isinstance(found, type):
-        return _FunctionTarget(found)
+        return _FunctionTarget(found, reference.partition(":")[0])
     raise InputError(f"{name} is neither a regulp.targets.Target nor a function of (claim, operands)")
 
 

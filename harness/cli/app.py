@@ -1,27 +1,64 @@
 """Lists the commands of `regulp`."""
 
-from typing import Annotated
+from collections import Counter
+from collections.abc import Callable
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 from regulp import __version__
-from regulp.harness.cli import claims, files, records, running, toolchain
+from regulp.harness.cli import claims, doctor, files, kernels, records, running
+from regulp.harness.run.settings import OPTIONS, Settings
+from regulp.spec import InputError
+
+_COMMANDS: dict[str, Callable[..., None]] = {
+    "run": running.run,
+    "list": claims.list_claims,
+    "explain": claims.explain,
+    "export": files.export,
+    "check": files.check,
+    "kernels": kernels.kernels,
+    "doctor": doctor.doctor,
+    "report": records.report,
+    "merge": records.merge,
+    "diff": records.diff,
+    "draft": records.draft,
+    "schema": records.schema,
+    "selftest": running.selftest,
+}
+_WRITE_REPORTS = {"run", "check", "merge"}
+
+
+class _Command(TyperCommand):
+    """Checks a whole command line before its command starts."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        typed = list(args)
+        try:
+            # The parser itself would keep only the last of a repeated option.
+            for option, count in Counter(self.make_parser(ctx).parse_args(list(args))[2]).items():
+                if count > 1 and not (option.multiple or getattr(option, "is_flag", False)):
+                    raise InputError(f"{option.opts[0]} is given {count} times, but takes one value")
+            rest = super().parse_args(ctx, args)
+            Settings.parse(**{name: ctx.params.get(name) for name in OPTIONS})
+        except typer.Exit:
+            raise
+        except Exception:
+            if self.name in _WRITE_REPORTS:
+                from regulp.harness.run.folder import withdraw_reports
+
+                withdraw_reports(typed)
+            raise
+        return rest
+
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-
-app.command("run")(running.run)
-app.command("list")(claims.list_claims)
-app.command("explain", context_settings={"ignore_unknown_options": True})(claims.explain)
-app.command("export")(files.export)
-app.command("check")(files.check)
-app.command("kernels")(toolchain.kernels)
-app.command("doctor")(toolchain.doctor)
-app.command("report")(records.report)
-app.command("merge")(records.merge)
-app.command("diff")(records.diff)
-app.command("draft")(records.draft)
-app.command("schema")(records.schema)
-app.command("selftest")(running.selftest)
+for _name, _function in _COMMANDS.items():
+    # An operand of `explain` may start with a minus sign.
+    app.command(_name, cls=_Command, context_settings={"ignore_unknown_options": _name == "explain"})(
+        _function
+    )
 
 
 def _print_version(wanted: bool) -> None:

@@ -1,6 +1,7 @@
 """`regulp list` and `regulp explain`."""
 
 import json
+from dataclasses import replace
 from typing import Annotated
 
 import typer
@@ -8,7 +9,7 @@ from typer import Argument, Option
 
 from regulp.harness.cli.options import takes
 from regulp.harness.run.settings import Settings
-from regulp.spec import Claim, load_spec
+from regulp.spec import Claim, InputError, load_spec
 
 
 @takes("select", "spec")
@@ -29,29 +30,47 @@ def list_claims(
         print(f"{claim.id:{width}}  {claim.promise}{custom}  [{printable(one_line(claim.origin))}]")
 
 
-@takes("target", "options", "spec")
+@takes("target", "options", "spec", "call_timeout")
 def explain(
     settings: Settings,
     name: Annotated[str, Argument(metavar="ID", help="A claim.")],
     operands: Annotated[
         list[str], Argument(metavar="OPERAND...", help="Bit patterns in hex, as in a vector file.")
     ],
+    reading: Annotated[
+        str | None, Option("--reading", metavar="NAME", help="Judge by this reading alone.")
+    ] = None,
+    got: Annotated[
+        str | None, Option("--got", metavar="BITS[,BITS]", help="Judge this result, and run no target.")
+    ] = None,
 ) -> None:
     """Show one input's exact value and accepted results, and run it in every lane of the target."""
     claim = load_spec(settings.spec).claim(name)
+    if reading is not None:
+        readings = {"+".join(each): each for each in claim.readings if each}
+        if reading.lower() not in readings:
+            raise InputError(f"{claim.id} has no reading {reading!r}; it has {', '.join(readings) or 'none'}")
+        claim = replace(claim, readings=(readings[reading.lower()],))
 
-    from regulp.harness.cli.explaining import expectation, parse_operands, trial
+    from regulp.harness.cli.explaining import expectation, parse_operands
+    from regulp.harness.cli.trial import GivenResult, trial
+    from regulp.harness.run.calls import Caller
+    from regulp.harness.run.secrets import HIDDEN
+    from regulp.results.phrases import printable
     from regulp.targets import UnsupportedError
-    from regulp.targets.registry import create_target
 
     case = parse_operands(claim, operands)
-    created = create_target(settings.target, settings.options)
+    caller = Caller.of(settings) if got is None else Caller(GivenResult(claim, got))
     print("\n".join(expectation(claim, case)), flush=True)
     try:
-        lines, passed = trial(claim, case, created)
+        lines, passed = trial(claim, case, caller)
     except UnsupportedError as error:
         lines, passed = [f"  UNSUPPORTED: {error}"], False
-    print("\n".join([f"On {settings.target}:", *lines]))
+    if passed and any(f"{HIDDEN}-" in value for value in settings.options.values()):
+        raise InputError(
+            f"this is not the target that the report ran: put each secret in place of {HIDDEN}-..."
+        )
+    print(printable("\n".join([f"On {settings.target}:" if got is None else "As given:", *lines])))
     raise typer.Exit(0 if passed else 1)
 
 

@@ -1,23 +1,17 @@
-"""Explains one input: its exact value, the results that are accepted, and what a target makes of it."""
+"""Explains one input: its exact value and the results that are accepted."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import closing
 
 import mpmath
 import numpy as np
 
 from regulp.formats import Format
-from regulp.harness.run.calls import Caller
 from regulp.harness.vectors.layout import LineLayout
 from regulp.judge import definition
-from regulp.judge.cases import ROUTE_REGISTERS, Codes, in_every_lane, show
+from regulp.judge.cases import Codes, show
 from regulp.judge.grading import ideal_code
 from regulp.oracles import scalar
-from regulp.results.phrases import listed, printable, settings
 from regulp.spec import Claim, InputError, Reading
-from regulp.targets import Target
-
-_LISTED_RESULTS = 8
 
 
 def parse_operands(claim: Claim, words: Sequence[str]) -> Codes:
@@ -50,41 +44,7 @@ def expectation(claim: Claim, case: Codes) -> Iterator[str]:
         yield from lines
 
 
-def trial(claim: Claim, case: Codes, target: Target) -> tuple[list[str], bool]:
-    """Run the input in every lane. It passes if one reading fits them all."""
-    operands = in_every_lane(claim, [case], ROUTE_REGISTERS)
-    with closing(target):
-        caller = Caller(target)
-        caller.start([claim], 0)
-        results = caller.run(claim, operands)
-        distinct, which = np.unique(np.column_stack(results), axis=0, return_inverse=True)
-        verdicts = {
-            reading: np.array([definition.passes(claim, reading, right, got) for got in distinct.tolist()])
-            for reading in claim.readings
-            for right in [scalar.answer(claim, case, reading)]
-        }
-        reading = max(verdicts, key=lambda reading: verdicts[reading][which].sum())
-        lines = []
-        for number in range(min(len(distinct), _LISTED_RESULTS)):
-            cases = np.flatnonzero(which.reshape(-1) == number)
-            lanes = np.unique(cases % claim.cases_per_register * claim.span).tolist()
-            where = (
-                "every lane"
-                if len(lanes) == claim.cases_per_register
-                else f"lane {listed(list(map(str, lanes)), 8)}"
-            )
-            place = settings(target.locate(claim, int(cases[0]))) if len(distinct) > 1 else ""
-            verdict = "PASS" if verdicts[reading][number] else "FAIL"
-            got = _result_text(claim, distinct[number].tolist())
-            lines.append(
-                printable(f"  got      {got}  {verdict} in {where}{place and f', first at {place}'}")
-            )
-    if len(claim.readings) > 1:
-        lines.append(f"  reading  {'+'.join(reading)}")
-    return lines, bool(verdicts[reading].all())
-
-
-def _result_text(claim: Claim, codes: Sequence[int]) -> str:
+def result_text(claim: Claim, codes: Sequence[int]) -> str:
     pairs = list(zip(claim.result_formats, codes, strict=True))
     return f"{' '.join(f.hex(code) for f, code in pairs)}  ({', '.join(f.show(code) for f, code in pairs)})"
 
@@ -101,7 +61,7 @@ def _under(claim: Claim, case: Codes, reading: Reading) -> Iterator[str]:
     ideal = [
         ideal_code(claim, reading, f, element.want) for f, element in zip(formats, elements, strict=True)
     ]
-    yield f"  want     {_result_text(claim, ideal)}"
+    yield f"  want     {result_text(claim, ideal)}"
     for element, right in zip(formats, elements, strict=True):
         yield f"  accepted {_set_text(element, definition.accepted(claim, reading, element, right))}"
 

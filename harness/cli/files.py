@@ -65,6 +65,6 @@ def check(
             is_file = source.exists() or str(source) == "-"
             raise InputError("a vector file needs --claim ID" if is_file else "no such folder", source)
         begin_reports(planned.record, out)
-        record = write_reports(planned.completed(), out)
+        record = write_reports(planned.completed(settings.spec), out)
     print_summary(record, out)
     raise Exit(record.exit_status)

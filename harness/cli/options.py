@@ -1,13 +1,16 @@
 """Gives the commands their shared options, which are declared in `Settings`."""
 
 import inspect
+import os
 from collections.abc import Callable
 from functools import wraps
 from typing import Annotated, Any
 
 import typer
 
+from regulp.harness.run.process import supervise
 from regulp.harness.run.settings import OPTIONS, Settings
+from regulp.targets.registry import runs_foreign_code
 
 Command = Callable[..., None]
 
@@ -19,6 +22,9 @@ def takes(*names: str, required: str = "") -> Callable[[Command], Command]:
         @wraps(command)
         def parsed(**given: Any) -> None:
             settings = Settings.parse(**{name: given.pop(name) for name in names})
+            # A terminal stays with the run where ssh may have to ask for a password.
+            if runs_foreign_code(settings.target) and not (given.get("remote") and os.isatty(0)):
+                supervise()
             command(settings=settings, **given)
 
         own = [each for each in inspect.signature(command).parameters.values() if each.name != "settings"]

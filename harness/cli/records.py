@@ -1,12 +1,15 @@
 """The commands that work on stored runs, and the schemas of regulp's files."""
 
 import sys
+from contextlib import suppress
 from enum import auto
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Exit, Option
+from typer import Argument, Exit
 
+from regulp.harness.cli.options import takes
+from regulp.harness.run.settings import DEFAULTS, Settings
 from regulp.spec import InputError
 from regulp.spec.terms import Word
 
@@ -20,51 +23,54 @@ class FileKind(Word):
     RESULTS = auto()
 
 
-def report(
-    run: Run,
-    out: Annotated[
-        Path | None, Option("--out", metavar="DIR", help="The folder to write to; by default, the run's own.")
-    ] = None,
-) -> None:
-    """Render a stored run again, and exit with its status."""
-    from regulp.harness.run.folder import claimed
-    from regulp.reports import writing
+@takes("out")
+def report(settings: Settings, run: Run) -> None:
+    """Render a stored run again, in its own folder unless --out names another, and exit with its status."""
+    from regulp.harness.run.folder import claimed, locked, refuse_foreign
+    from regulp.harness.run.recovery import load_run
     from regulp.reports.terminal import print_summary
-    from regulp.results import store
+    from regulp.reports.writing import RENDERINGS, write_renderings, write_reports
+    from regulp.results.store import load_record, results_path
 
-    record = store.load_record(run)
-    source = store.results_path(run)
-    folder = out or source.parent
-    stored = folder / store.RESULTS
-    if stored.exists() and stored.samefile(source):
-        writing.write_renderings(record, folder)
-    elif out is None and stored.exists():
+    record, source = load_run(run), results_path(run)
+    folder = source.parent if settings.out is DEFAULTS.out else settings.out
+    stored = results_path(folder)
+    if stored.resolve() == source.resolve():
+        refuse_foreign(folder, RENDERINGS)
+        write_renderings(record, folder)
+        # A run that is still going keeps its own results.json.
+        with suppress(InputError):
+            if record.problem and record != load_record(source):
+                with locked(folder):
+                    write_reports(record, folder)
+    elif settings.out is DEFAULTS.out and stored.exists():
         raise InputError(f"the reports beside it belong to {stored}; name another folder with --out", source)
     else:
         with claimed(folder):
-            writing.write_reports(record, folder)
+            write_reports(record, folder)
     print_summary(record, folder)
     raise Exit(record.exit_status)
 
 
+@takes("out", required="out")
 def merge(
+    settings: Settings,
     runs: Annotated[list[Path], Argument(metavar="DIR...", help="The runs to join.", show_default=False)],
-    out: Annotated[Path, Option("--out", metavar="DIR", help="The folder to write to.", show_default=False)],
 ) -> None:
     """Join shards, or runs of different selections, into one report, and exit with its status."""
     from regulp.harness.run.folder import PREVIOUS, claimed
-    from regulp.reports import writing
+    from regulp.harness.run.recovery import load_run
     from regulp.reports.terminal import print_summary
-    from regulp.results import store
+    from regulp.reports.writing import write_reports
     from regulp.results.merging import merge_records
+    from regulp.results.store import RESULTS, results_path
 
-    replaced = {(folder / store.RESULTS).resolve() for folder in (out, out / PREVIOUS)}
-    if replaced & {store.results_path(run).resolve() for run in runs}:
-        raise InputError(
-            "is one of the runs to merge, and would be overwritten; name another with --out", out
-        )
+    out = settings.out
+    replaced = {(folder / RESULTS).resolve() for folder in (out, out / PREVIOUS)}
+    if replaced & {results_path(run).resolve() for run in runs}:
+        raise InputError("is one of the runs to merge, and would be replaced; name another with --out", out)
     with claimed(out):
-        record = writing.write_reports(merge_records({str(run): store.load_record(run) for run in runs}), out)
+        record = write_reports(merge_records({str(run): load_run(run) for run in runs}), out)
     print_summary(record, out)
     raise Exit(record.exit_status)
 
@@ -74,24 +80,27 @@ def diff(
     after: Annotated[Path, Argument(metavar="B", help="The run to hold against it.", show_default=False)],
 ) -> None:
     """Compare two runs, and exit 1 where B has regressed from A."""
+    from regulp.harness.run.recovery import load_run
     from regulp.reports.diff import describe_comparison
     from regulp.results.comparing import compare_records
-    from regulp.results.store import load_record
 
-    records = load_record(before), load_record(after)
+    records = load_run(before), load_run(after)
     comparison = compare_records(*records)
     print(describe_comparison(*records, comparison))
     raise Exit(1 if comparison.regressions else 0)
 
 
 def draft(run: Run) -> None:
-    """Print a tight deviations file for a run's unexcused failures."""
+    """Print a tight deviations file for the failures that no deviation covers yet."""
+    from regulp.harness.run.recovery import load_run
     from regulp.reports.drafting import draft_deviations
-    from regulp.results.store import load_record
 
-    record = load_record(run)
+    record = load_run(run)
     if not any(claim.tally.extents for claim in record.claims):
-        print(f"regulp: {run} has no unexcused failure, so the draft has no entry", file=sys.stderr)
+        print(
+            f"regulp: {run} has no failure that an entry could cover, so the draft has no entry",
+            file=sys.stderr,
+        )
     print(draft_deviations(record), end="")
     if record.exit_status == 2:
         raise InputError("this run did not finish, so the draft misses what it never judged", run)

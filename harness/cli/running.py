@@ -27,7 +27,7 @@ def run(
     from regulp.harness.run.folder import claimed
     from regulp.reports.terminal import print_summary
 
-    with claimed(settings.out):
+    with claimed(settings.out, for_run=True):
         if workers is not None and not (workers == "auto" or workers.isdecimal()):
             raise InputError(f"-n takes a number or auto, not {workers!r}")
         record = run_suites(settings, workers, remote or [])

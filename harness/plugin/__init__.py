@@ -13,32 +13,50 @@ import pytest
 from regulp.harness.plugin.controller import Controller
 from regulp.harness.plugin.options import settings_from
 from regulp.harness.plugin.suite_runner import SuiteRunner
-from regulp.harness.run.folder import claimed
+from regulp.harness.run.folder import claimed, withdraw_reports
 from regulp.harness.run.job import Job
-from regulp.harness.run.process import tune_process
+from regulp.harness.run.process import supervise, tune_process
 from regulp.harness.run.recorder import Recorder
+from regulp.harness.run.secrets import Secrets
 from regulp.harness.run.work import Finished
 from regulp.harness.run.worker import Worker
+from regulp.results.phrases import printable
 from regulp.spec import InputError
 from regulp.targets import SetupError
+from regulp.targets.registry import runs_foreign_code
 
 pytest_plugins = ["regulp.harness.plugin.options"]
+
+_PARSED = pytest.StashKey[bool]()
+
+
+def pytest_addoption(pluginmanager: pytest.PytestPluginManager) -> None:
+    """Arrange that a bad command line leaves no old report in view. No later hook runs for one."""
+    config: Any = pluginmanager.get_plugin("pytestconfig")
+
+    def withdraw() -> None:
+        if _PARSED not in config.stash:
+            withdraw_reports(config.invocation_params.args)
+
+    config.add_cleanup(withdraw)
 
 
 @pytest.hookimpl(wrapper=True)
 def pytest_cmdline_main(config: pytest.Config) -> Generator[None, Any, Any]:
     """Choose the number of workers before xdist reads -n, as the target may allow fewer."""
-    tune_process()
+    config.stash[_PARSED] = True
     if not (hasattr(config, "workerinput") or config.option.help or config.option.version):
         _controller(config).choose_workers(config)
     return (yield)
 
 
 def pytest_configure(config: pytest.Config) -> None:
+    config.stash[_PARSED] = True
     if config.option.help or config.option.version:
         return
+    tune_process()
     if not hasattr(config.option, "tbstyle"):
-        # `regulp run` prints no tracebacks, and they are slow to make.
+        # `regulp run` prints no tracebacks, and pytest's own kind are slow to make.
         config.option.tbstyle = "native"
     if hasattr(config, "workerinput"):
         worker = _remote_worker(config.workerinput)
@@ -46,9 +64,8 @@ def pytest_configure(config: pytest.Config) -> None:
         config.option.loadgroup = True
     else:
         controller = _controller(config)
-        worker = Worker(
-            controller.job, controller.recorder.stored if controller.recorder else [], controller.scratch
-        )
+        stored = controller.recorder.stored if controller.recorder else []
+        worker = Worker(controller.job, stored, controller.scratch)
     config.pluginmanager.register(SuiteRunner(worker), "regulp-suite-runner")
 
 
@@ -57,16 +74,21 @@ def _controller(config: pytest.Config) -> Controller:
     for plugin in config.pluginmanager.get_plugins():
         if isinstance(plugin, Controller):
             return plugin
-    held = ExitStack()
+    held, arguments = ExitStack(), config.invocation_params.args
     config.add_cleanup(held.close)
     runs = not config.option.collectonly
     try:
+        settings = settings_from(config)
         if runs:
-            held.enter_context(claimed(settings_from(config, "out").out))
-        job = Job(settings_from(config))
+            if runs_foreign_code(settings.target):
+                supervise()
+            held.enter_context(claimed(settings.out, for_run=True))
+        job = Job(settings)
         controller = Controller(job, Recorder(job) if runs else None)
     except (InputError, SetupError, OSError) as error:
-        raise pytest.UsageError(str(error)) from None
+        if runs:
+            withdraw_reports(arguments)
+        raise pytest.UsageError(printable(Secrets(arguments).hide(str(error)))) from None
     config.pluginmanager.register(controller, "regulp-controller")
     return controller
 
@@ -75,6 +97,6 @@ def _remote_worker(workerinput: dict[str, Any]) -> Worker:
     if "regulp" not in workerinput:
         raise pytest.UsageError("with -n, name the suites folder, or add: -p regulp.harness.plugin")
     sent = workerinput["regulp"]
-    job = Job.unpacked(sent["settings"], sent["files"])
+    job, scratch = Job(pickle.loads(sent["settings"])), pickle.loads(sent["scratch"])
     stored = map(Finished.model_validate_json, sent["stored"])
-    return Worker(job, stored, pickle.loads(sent["scratch"]), sent["slot"], sent["fingerprint"])
+    return Worker(job, stored, scratch, sent["slot"], sent["fingerprint"])

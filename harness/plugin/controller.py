@@ -3,7 +3,9 @@
 import itertools
 import os
 import pickle
+import re
 import signal
+import sys
 import tempfile
 import threading
 from contextlib import ExitStack
@@ -15,10 +17,12 @@ import pytest
 from regulp.harness.plugin.suite_runner import CLOSING_PROBLEM
 from regulp.harness.run.calls import targets_frames
 from regulp.harness.run.job import Job
+from regulp.harness.run.process import announce
 from regulp.harness.run.progress import Progress
 from regulp.harness.run.recorder import Recorder
 from regulp.harness.run.scratch import Scratch
-from regulp.harness.run.work import Finished, Work, shortened
+from regulp.harness.run.work import Finished, Work, now
+from regulp.results.phrases import shortened
 from regulp.results.record import Evidence, Problem, Record, Suite, Verdict
 from regulp.results.verdicts import closest_reading
 from regulp.spec import InputError
@@ -44,7 +48,7 @@ class Controller:
         self.scratch = Scratch(Path(self._held.enter_context(tempfile.TemporaryDirectory(prefix="regulp-"))))
 
     def choose_workers(self, config: pytest.Config) -> None:
-        option, target = config.option, self.job.target
+        option, target = config.option, self.job.caller.target
         if not hasattr(option, "numprocesses") or option.usepdb or self.recorder is None:
             return
         # The tests of one part share an xdist_group, and go together to whichever worker is free.
@@ -53,11 +57,14 @@ class Controller:
             return
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
         try:
-            most = target.max_workers()
+            most = self.job.caller.max_workers()
         except SetupError:
             # The worker meets it again as it starts the target, and then it gets into the reports.
             most = 1
-        if option.numprocesses is None:
+        if re.search("[\udc80-\udcff]", " ".join([str(Path.cwd()), *config.invocation_params.args])):
+            # xdist cannot tell a worker of a name that is not UTF-8.
+            option.numprocesses = 0
+        elif option.numprocesses is None:
             works = self.recorder.works.values()
             effort = sum(_WORTH_A_WORKER // 8 if work.long_cases else 1 for work in works)
             wanted = (
@@ -75,6 +82,9 @@ class Controller:
     def pytest_sessionstart(self, session: pytest.Session) -> None:
         self._begin(session)
 
+    def pytest_collection_modifyitems(self, session: pytest.Session) -> None:
+        self._begin(session)
+
     def pytest_collection(self, session: pytest.Session) -> None:
         self._begin(session)
 
@@ -82,7 +92,10 @@ class Controller:
     def pytest_configure_node(self, node: Any) -> None:
         assert self.recorder
         self._slots[node] = slot = next(i for i in itertools.count() if i not in self._slots.values())
-        node.workerinput["regulp"] = self.job.packed() | {
+        # xdist cannot send text that is not UTF-8, as a folder's name may be.
+        node.workerinput["mainargv"] = [shortened(sys.argv[0])]
+        node.workerinput["regulp"] = {
+            "settings": pickle.dumps(self.job.settings),
             "fingerprint": self.job.fingerprint,
             "stored": [finished.model_dump_json(exclude_defaults=True) for finished in self.recorder.stored],
             "slot": slot,
@@ -102,7 +115,8 @@ class Controller:
         hang, crash = (self.scratch.read(f"{slot}.{kind}") or b"" for kind in ("hang", "crash"))
         timeout = self.job.settings.call_timeout
         cause = f"the target gave no answer in {timeout:g} s" if hang else "the worker died"
-        self._last_death = shortened(f"{cause}\n{targets_frames((hang or crash).decode(errors='replace'))}")
+        stack = targets_frames((hang or crash).decode(errors="replace"))
+        self._last_death = shortened(self.job.caller.guard.secrets.hide(f"{cause}\n{stack}"))
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_handlecrashitem(self, crashitem: str, report: pytest.TestReport) -> None:
@@ -112,7 +126,14 @@ class Controller:
         if work := self.recorder.works.get(crashitem.rpartition("@")[2]):
             evidence = Evidence(problem=Problem(verdict=Verdict.ERROR, message=self._last_death))
             self._add(
-                Finished(claim=work.claim.id, part=work.part, suites=[], identity=None, evidence=evidence)
+                Finished(
+                    claim=work.claim.id,
+                    part=work.part,
+                    suites=[],
+                    identity=None,
+                    evidence=evidence,
+                    ended=now(),
+                )
             )
         else:
             self._stop(f"{crashitem}: {self._last_death}")
@@ -171,6 +192,8 @@ class Controller:
         # A session that fails while it starts is never finished.
         if self._session and not self._finished:
             self._finish(interrupted=True)
+        if self._session and self.record:
+            announce(int(self.record.exit_status or self._session.exitstatus))
 
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
         if self.record:

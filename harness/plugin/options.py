@@ -15,6 +15,5 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         group.addoption(option.flag, dest=f"regulp_{name}", help=option.help, **kind)
 
 
-def settings_from(config: pytest.Config, *names: str) -> Settings:
-    """Read the named options, or all of them."""
-    return Settings.parse(**{name: config.getoption(f"regulp_{name}") for name in names or OPTIONS})
+def settings_from(config: pytest.Config) -> Settings:
+    return Settings.parse(**{name: config.getoption(f"regulp_{name}") for name in OPTIONS})

@@ -7,10 +7,11 @@ from typing import Any
 
 import pytest
 
-from regulp.harness.run.work import Work, shortened, works_of
+from regulp.harness.run.work import Work, works_of
 from regulp.harness.run.worker import Worker
 from regulp.reports.wording import describe_case
 from regulp.results.measurements import Measured
+from regulp.results.phrases import shortened
 from regulp.results.record import Evidence, Suite, Verdict
 from regulp.results.verdicts import has_error, suites_of
 from regulp.spec import InputError
@@ -25,6 +26,7 @@ class SuiteRunner:
 
     def __init__(self, worker: Worker) -> None:
         self._worker = worker
+        self._hide = worker.job.caller.guard.secrets.hide
         self._works = {work.label: work for work in works_of(worker.job.plans.values())}
         self._groups = {label: pytest.mark.xdist_group(label) for label in self._works}
         self._latest: tuple[Work, Measured] | None = None
@@ -84,6 +86,8 @@ class SuiteRunner:
         work = self._work_of(request.node)
         assert work
         if not (self._latest and self._latest[0] is work):
+            # The controller must know the selection even if this part kills the worker.
+            self._send(request.node)
             self._latest = work, Measured.of(self._evidence(work))
             self._failure_unasserted = any(self._latest[1].failures.values())
         return self._latest[1]
@@ -115,7 +119,11 @@ class SuiteRunner:
         error = call.excinfo.value if call.excinfo else None
         if report.failed and not isinstance(error, _ClaimError):
             work, name = self._work_of(item), getattr(item, "originalname", item.name)
-            self._outbox["failed test"] = (work and work.claim.id, name, shortened(_failed_line(error)))
+            self._outbox["failed test"] = (
+                work and work.claim.id,
+                name,
+                shortened(self._hide(_failed_line(error))),
+            )
         if self._outbox:
             report.__dict__["regulp"], self._outbox = self._outbox, {}
         return report
@@ -130,6 +138,15 @@ class SuiteRunner:
                 session.config.workeroutput["regulp"] = problem
             else:
                 session.config.stash[CLOSING_PROBLEM] = problem
+
+    def _send(self, item: pytest.Item) -> None:
+        """Send what is waiting for the controller now, on a report that pytest shows nowhere."""
+        if self._outbox:
+            report = pytest.TestReport(
+                item.nodeid, item.location, {}, "passed", None, "setup", regulp=self._outbox
+            )
+            self._outbox = {}
+            item.ihook.pytest_runtest_logreport(report=report)
 
     def _work_of(self, item: pytest.Item) -> Work | None:
         group = item.get_closest_marker("xdist_group")
@@ -149,11 +166,12 @@ class SuiteRunner:
             from regulp.judge.audit import OracleDisagreementError
 
             foreseen = isinstance(error, InputError | SetupError | OracleDisagreementError)
-            self._fatal = shortened(str(error) if foreseen else traceback.format_exc())
+            self._fatal = shortened(self._hide(str(error) if foreseen else traceback.format_exc()))
             self._outbox |= {"fatal": self._fatal, "void": isinstance(error, OracleDisagreementError)}
             raise _ClaimError(self._fatal) from None
         self._outbox |= {"finished": finished.model_dump_json(exclude_defaults=True), "replayed": replayed}
         evidence, job = finished.evidence, self._worker.job
+        job.reproducers.complete(evidence)
         if evidence.problem or (job.settings.first_failure and any(Measured.of(evidence).failures.values())):
             self._worker.scratch.write(f"{name}.over")
         if problem := evidence.problem:

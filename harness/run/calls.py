@@ -1,45 +1,129 @@
-"""Calls a target, and checks the shape of what comes back."""
+"""Makes every call into a target, so that nothing the target does can spoil a verdict or a report."""
 
 import faulthandler
+import sys
 import time
 import traceback
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
 from itertools import takewhile
 from typing import IO
 
 import numpy as np
 
 from regulp.formats import Bits
-from regulp.spec import Claim, Field
-from regulp.targets import SetupError, Target, TargetError, UnsupportedError
+from regulp.formats.environment import SeparateEnvironment
+from regulp.harness.run.secrets import Secrets
+from regulp.harness.run.settings import Settings
+from regulp.results.phrases import shortened
+from regulp.spec import Claim, Field, InputError
+from regulp.targets import Check, SetupError, Target, TargetError, UnsupportedError
 from regulp.targets.protocol import BATCH_SIZES
+from regulp.targets.registry import create_target
+
+_LEAST_IMPORT_SECONDS = 30
+
+
+@dataclass
+class Guard:
+    """Surrounds a target's code with a watchdog and a floating-point environment of its own."""
+
+    timeout: float = 0.0
+    """A call that takes longer ends the process, and leaves its stack in `log`. Zero is no limit."""
+    secrets: Secrets = field(default_factory=Secrets)
+    log: IO[str] | None = None
+    environment: SeparateEnvironment = field(default_factory=SeparateEnvironment)
+
+    @contextmanager
+    def __call__(self) -> Iterator[None]:
+        """Run a block of the target's code. Only regulp's own errors come out, free of secrets."""
+        if self.timeout:
+            faulthandler.dump_traceback_later(self.timeout, file=self.log or 2, exit=True)
+        try:
+            with self.environment:
+                yield
+        except (InputError, SetupError, TargetError, UnsupportedError) as error:
+            error.args = (self.secrets.hide(str(error)),)
+            raise
+        except KeyboardInterrupt:
+            raise
+        except BaseException as error:
+            # Also SystemExit and pytest's skip: nothing that a target raises may end a run green.
+            text = "".join(traceback.format_exception(error, limit=-8)).rstrip()
+            raise TargetError(self.secrets.hide(text)) from None
+        finally:
+            if self.timeout:
+                faulthandler.cancel_dump_traceback_later()
+
+
+def secrets_of(options: Mapping[str, str]) -> Secrets:
+    """Return the secrets of a target's options, and of the rest of the command line."""
+    return Secrets([*map("=".join, options.items()), *sys.argv[1:]])
 
 
 class Caller:
-    def __init__(self, target: Target, timeout: float = 0.0, crash_log: IO[str] | None = None) -> None:
-        """With a `crash_log`, a call that outlasts `timeout` ends the process and leaves its stack there."""
-        self.target = target
+    """Calls one target under a guard, and checks what comes back."""
+
+    def __init__(self, target: Target, guard: Guard | None = None) -> None:
+        self.target, self.guard = target, guard or Guard()
         self.seconds = 0.0
-        self._timeout, self._crash_log = timeout, None if target.guards_itself else crash_log
+        """Spent in `run`."""
+
+    @classmethod
+    def of(cls, settings: Settings) -> "Caller":
+        """Import and create the target that the settings name."""
+        guard = Guard(max(settings.call_timeout, _LEAST_IMPORT_SECONDS), secrets_of(settings.options))
+        with _as_setup(f"target {settings.target} could not be created"), guard():
+            target = create_target(settings.target, settings.options)
+        guard.timeout = 0.0 if target.guards_itself else settings.call_timeout
+        return cls(target, guard)
+
+    def max_workers(self) -> int | None:
+        with _as_setup("the target did not say how many workers it takes"), self.guard():
+            return self.target.max_workers()
+
+    def checks(self) -> Iterator[Check]:
+        with self.guard():
+            steps = iter(self.target.checks())
+        while True:
+            with self.guard():
+                if (check := next(steps, None)) is None:
+                    return
+            yield Check(check.step, check.ok, self.guard.secrets.hide(str(check.detail)))
 
     def start(self, claims: Sequence[Claim], worker: int) -> None:
-        try:
-            with self._watched():
-                self.target.start(claims, worker)
-        except (TargetError, UnsupportedError) as error:
-            raise SetupError(f"the target did not start: {error}") from error
+        with _as_setup("the target did not start"), self.guard():
+            self.target.start(claims, worker)
         if (size := self.target.batch_cases) not in BATCH_SIZES:
             raise SetupError(f"the target's batch_cases must be a power of two from 2^12 to 2^24, not {size}")
 
+    def identity(self) -> dict[str, str]:
+        with _as_setup("the target did not give its identity"), self.guard():
+            return self._as_text(self.target.identity())
+
+    def locate(self, claim: Claim, case: int) -> dict[str, str]:
+        with self.guard():
+            return self._as_text(self.target.locate(claim, case))
+
+    def options_to_reach(self, place: Mapping[str, str]) -> dict[str, str]:
+        with suppress(TargetError), self.guard():
+            return self._as_text(self.target.options_to_reach(place))
+        return {}
+
+    def close(self) -> None:
+        with self.guard():
+            self.target.close()
+
     def run(self, claim: Claim, operands: Sequence[Bits]) -> list[Bits]:
+        """Return the target's results for one batch."""
         # A library can write through a read-only view, and the judge must see the operands as they were.
         sent = [codes.view() if self.target.guards_itself else codes.copy() for codes in operands]
         for codes in sent:
             codes.flags.writeable = False
         began = time.perf_counter()
         try:
-            with self._watched():
+            with self.guard():
                 results = self.target.run(claim, sent)
         finally:
             self.seconds += time.perf_counter() - began
@@ -51,20 +135,27 @@ class Caller:
             for field, codes in zip(claim.results, results, strict=True)
         ]
 
-    @contextmanager
-    def _watched(self) -> Iterator[None]:
-        if self._crash_log:
-            faulthandler.dump_traceback_later(self._timeout, file=self._crash_log, exit=True)
-        try:
-            yield
-        except (SetupError, TargetError, UnsupportedError, KeyboardInterrupt):
-            raise
-        except BaseException as error:
-            # Also SystemExit and pytest's skip: nothing that a target raises may end a run green.
-            raise TargetError("".join(traceback.format_exception(error, limit=-8)).rstrip()) from error
-        finally:
-            if self._crash_log:
-                faulthandler.cancel_dump_traceback_later()
+    def run_all(self, claim: Claim, operands: Sequence[Bits]) -> list[Bits]:
+        """Return the results for any number of registers, sent in batches that the target takes."""
+        step = max(self.target.batch_cases // claim.span, claim.cases_per_register)
+        batches = (
+            [codes.copy() for codes in self.run(claim, [codes[start : start + step] for codes in operands])]
+            for start in range(0, len(operands[0]), step)
+        )
+        return [np.concatenate(column) for column in zip(*batches, strict=True)]
+
+    def _as_text(self, facts: Mapping[str, str]) -> dict[str, str]:
+        hide = self.guard.secrets.hide
+        return {str(name): shortened(hide(str(value))) for name, value in facts.items()}
+
+
+@contextmanager
+def _as_setup(what: str) -> Iterator[None]:
+    """Turn trouble that would cost one claim into trouble that ends the run."""
+    try:
+        yield
+    except (TargetError, UnsupportedError) as error:
+        raise SetupError(f"{what}: {error}") from None
 
 
 def _checked(field: Field, codes: object, cases: int, *, copy: bool) -> Bits:

@@ -1,4 +1,4 @@
-"""The finished parts of a run, appended as they come, one line of JSON each."""
+"""The parts of a run, appended to a file as they end, one line of JSON each."""
 
 import json
 from collections.abc import Mapping
@@ -8,6 +8,8 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from regulp.harness.run.work import Finished
+from regulp.results.record import Record
+from regulp.results.store import open_stored, stored_file
 from regulp.spec import InputError
 
 CHECKPOINT = "checkpoint.jsonl"
@@ -16,18 +18,43 @@ MAX_LINE_BYTES = 4 << 20
 
 
 class Checkpoint:
-    def __init__(self, folder: Path, fingerprint: Mapping[str, str]) -> None:
-        self.path = folder / CHECKPOINT
-        self._fingerprint = dict(fingerprint)
+    """Reads and writes the checkpoint of a folder. Its first line is the run's fingerprint."""
 
-    def load(self) -> list[Finished]:
-        """A line that a kill or a full disk cut short is passed over, and its part runs again."""
+    def __init__(self, folder: Path) -> None:
+        self.path = stored_file(folder, CHECKPOINT)
+
+    def fingerprint(self) -> dict[str, str]:
+        """Return the settings that decided the stored results; none where no line follows them."""
+        if not self.path.exists():
+            return {}
+        with open_stored(self.path) as file:
+            line, following = file.readline(MAX_LINE_BYTES), file.read(2)
+        if not following.strip():
+            return {}
+        try:
+            header = json.loads(line)
+            newer, stored = header["format_version"] > FORMAT_VERSION, dict(header["run"])
+        except (ValueError, KeyError, TypeError, RecursionError):
+            raise InputError("not a checkpoint of regulp", self.path, 1) from None
+        if newer:
+            raise InputError(
+                "its format_version is newer than this regulp reads; upgrade regulp", self.path, 1
+            )
+        return stored
+
+    def belongs_to(self, record: Record) -> bool:
+        """Return whether it holds parts of the run that the record describes."""
+        with suppress(InputError):
+            stored = self.fingerprint()
+            found = [stored.get(name) for name in ("target", "spec", "input generators")]
+            return found == [record.target.name, record.spec_digest, record.scope.inputs]
+        return False
+
+    def parts(self) -> list[Finished]:
+        """Return the stored parts, oldest first, without any whose line a kill or a full disk cut short."""
         finished = []
-        with suppress(FileNotFoundError), self.path.open("rb") as file:
-            header = file.readline(MAX_LINE_BYTES)
-            if header.endswith(b"\n") or len(header) == MAX_LINE_BYTES:
-                self._check(header)
-            for number, line in enumerate(iter(lambda: file.readline(MAX_LINE_BYTES), b""), 2):
+        with open_stored(self.path) as file:
+            for number, line in enumerate(iter(lambda: file.readline(MAX_LINE_BYTES), b""), 1):
                 if len(line) == MAX_LINE_BYTES:
                     raise InputError(
                         f"longer than the limit of {MAX_LINE_BYTES >> 20} MiB", self.path, number
@@ -36,13 +63,10 @@ class Checkpoint:
                     finished.append(Finished.model_validate_json(line))
         return finished
 
-    def open(self, *, keep: bool) -> None:
-        if keep:
-            # Ends a line that was cut short.
-            self._append("")
-        else:
-            self.path.unlink(missing_ok=True)
-            self._append(json.dumps({"format_version": FORMAT_VERSION, "run": self._fingerprint}))
+    def begin(self, fingerprint: Mapping[str, str]) -> None:
+        """Write the first line or, in a checkpoint that exists, end a line that was cut short."""
+        header = json.dumps({"format_version": FORMAT_VERSION, "run": fingerprint})
+        self._append("" if self.path.exists() else header)
 
     def add(self, finished: Finished) -> None:
         self._append(finished.model_dump_json(exclude_defaults=True))
@@ -54,20 +78,14 @@ class Checkpoint:
         except OSError as error:
             raise InputError(f"could not be written: {error.strerror}", self.path) from error
 
-    def _check(self, line: bytes) -> None:
-        try:
-            header = json.loads(line)
-            newer, stored = header["format_version"] > FORMAT_VERSION, dict(header["run"])
-        except (ValueError, KeyError, TypeError, RecursionError):
-            raise InputError("not a checkpoint of regulp", self.path, 1) from None
-        if newer:
-            raise InputError(
-                "its format_version is newer than this regulp reads; upgrade regulp", self.path, 1
-            )
-        if change := first_difference(stored, self._fingerprint):
-            raise InputError(f"cannot resume: {change}. Leave out --resume to start afresh", self.path, 1)
+
+def latest_and_troubles(parts: list[Finished]) -> tuple[dict[tuple[str, int], Finished], list[Finished]]:
+    """Return the last stored result of each part, and the results before those that had trouble."""
+    latest = {(each.claim, each.part): each for each in parts}
+    return latest, [each for each in parts if latest[each.claim, each.part] is not each and each.trouble()]
 
 
 def first_difference(before: Mapping[str, str], now: Mapping[str, str]) -> str | None:
+    """Describe the first setting that differs, if any does."""
     changed = (name for name in {**now, **before} if before.get(name) != now.get(name))
     return next((f"the {name} was {before.get(name)}, and is now {now.get(name)}" for name in changed), None)

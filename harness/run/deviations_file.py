@@ -1,5 +1,6 @@
 """Reads the user's file of known deviations."""
 
+from functools import cache, partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -8,17 +9,21 @@ from pydantic import StringConstraints
 
 from regulp.judge.deviations import Deviations, DeviationScope, Model
 from regulp.results.record import DeviationEntry, Kind
-from regulp.spec import Claim, InputError, Spec
+from regulp.spec import Claim, Field, InputError, Spec
 from regulp.spec.batches import InputRange
-from regulp.spec.yamlfile import OneOrMore, Section, YamlFile
+from regulp.spec.yamlfile import OneOrMore, Section, UserFile, YamlFile
 
 FORMAT_VERSION = 1
 
 MAX_ENTRIES = 5000
+_MOST_IDS = 24
+"""An entry that names more claims is recorded by its globs, which keeps results.json small."""
 
 
 class Deviation(Section):
     """A failure is known when it meets every condition that its entry gives. An entry needs at least one."""
+
+    never_blank = ("kinds", "max_steps", "model", "inputs", "magnitudes")
 
     claims: OneOrMore[str] = Constraints(min_length=1, max_length=1000)
     """Ids, whole leading parts of ids, or globs."""
@@ -41,30 +46,47 @@ class DeviationsFile(Section):
     deviations: list[Deviation] = Constraints(default=[], max_length=MAX_ENTRIES)
 
 
-def load_deviations(path: Path | None, spec: Spec) -> Deviations:
+def load_deviations(path: Path | UserFile | None, spec: Spec) -> Deviations:
+    """Read and check a deviations file. Entries that name the same claims share the work and the memory."""
     deviations = Deviations([], {})
     if path is None:
         return deviations
-    file = YamlFile(path)
+    file, named = YamlFile(path), cache(partial(_NamedClaims, spec))
     for index, entry in enumerate(file.parse(DeviationsFile, FORMAT_VERSION).deviations):
         key = "claims"
         try:
-            claims = spec.select(entry.claims)
+            claims = named(tuple(entry.claims))
             if not (scope := _scope(entry)):
                 raise InputError("give a scope: kinds, max_steps, model, inputs or magnitudes")
             key = "model"
             model = _model(entry.model)
             key = "inputs" if entry.inputs else "magnitudes"
-            for claim in claims:
-                excuse = DeviationScope(
-                    index, tuple(entry.kinds), entry.max_steps, model, _regions(entry, claim)
-                )
-                deviations.by_claim.setdefault(claim.id, []).append(excuse)
+            for alike in claims.by_operands.values():
+                regions = _regions(entry, alike[0])
+                covered = DeviationScope(index, tuple(entry.kinds), entry.max_steps, model, regions)
+                for claim in alike:
+                    deviations.by_claim.setdefault(claim.id, []).append(covered)
         except InputError as error:
             raise file.error(str(error), "deviations", index, key) from None
-        names = [claim.id for claim in claims]
-        deviations.entries.append(DeviationEntry(reason=entry.reason, scope=scope, claims=names))
+        deviations.entries.append(DeviationEntry(reason=entry.reason, scope=scope, claims=claims.recorded))
     return deviations
+
+
+class _NamedClaims:
+    """Holds the claims that an entry names, grouped by their operands, and their names for the record."""
+
+    def __init__(self, spec: Spec, patterns: tuple[str, ...]) -> None:
+        claims = spec.select(patterns)
+        self.by_operands: dict[tuple[Field, ...], list[Claim]] = {}
+        for claim in claims:
+            self.by_operands.setdefault(claim.operands, []).append(claim)
+        self.recorded = [claim.id for claim in claims]
+        if len(claims) > max(_MOST_IDS, len(patterns)):
+            ids = {name.lower() for name in self.recorded}
+            self.recorded = [
+                typed if typed.lower() in ids or set(typed) & set("*?[") else f"{typed}.*"
+                for typed in map(str.strip, patterns)
+            ]
 
 
 def _model(typed: str | None) -> Model | None:

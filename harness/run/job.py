@@ -1,23 +1,21 @@
 """What a run is to do, worked out from its settings in the same way by every process."""
 
-import pickle
-import tempfile
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from pathlib import Path
-from typing import Self
 
 from regulp import __version__
 from regulp.formats import Bits
+from regulp.harness.run.calls import Caller, secrets_of
 from regulp.harness.run.deviations_file import load_deviations
+from regulp.harness.run.reproducers import Reproducers
 from regulp.harness.run.settings import Settings
 from regulp.harness.run.work import Work, works_of
 from regulp.judge.deviations import Deviations
+from regulp.results.record import Scope, TargetInfo
 from regulp.spec import Claim, Spec, load_spec
 from regulp.stimuli.plan import Plan, inputs_digest
 from regulp.stimuli.profiles import Profile
 from regulp.targets import SetupError, Target
-from regulp.targets.registry import create_target
 
 
 class _Unstartable(Target):
@@ -46,11 +44,28 @@ class Job:
         self.unsupported_allowed = {claim.id for claim in allowed}
         self.deviations: Deviations = load_deviations(settings.deviations, self.spec)
         try:
-            self.target: Target = create_target(settings.target, settings.options)
+            self.caller = Caller.of(settings)
         except SetupError as error:
-            self.target = _Unstartable(error)
-        self.profile = settings.profile or Profile(self.target.default_profile)
-        self.plans = {claim.id: Plan(claim, self.profile, settings.seed, settings.range) for claim in claims}
+            self.caller = Caller(_Unstartable(error))
+        self.profile = settings.profile or Profile(self.caller.target.default_profile)
+        self.plans = {claim.id: Plan(claim, self.profile, settings.seed, settings.ranges) for claim in claims}
+        ranges = ", ".join(map(str, settings.ranges)) or None
+        self.scope = Scope(
+            profile=self.profile.value,
+            seed=settings.seed,
+            selection=list(settings.select),
+            claims_in_spec=len(self.spec.claims),
+            range=ranges,
+            shard=str(settings.shard) if settings.shard else None,
+            first_failure=settings.first_failure,
+            inputs=inputs_digest(self.profile, settings.seed, ranges),
+        )
+        hide, caveat = secrets_of(settings.options).hide, self.caller.target.caveat
+        options = {name: hide(value) for name, value in settings.options.items()}
+        self.target_info = TargetInfo(name=settings.target, options=options, caveat=caveat and hide(caveat))
+        self.reproducers = Reproducers(
+            self.target_info, self.scope, settings.spec, self.caller.options_to_reach
+        )
 
     def works(self, claim_ids: Iterable[str] | None = None) -> list[Work]:
         """List this shard's share of the work on these claims, or on all that are selected."""
@@ -59,7 +74,7 @@ class Job:
 
     @cached_property
     def fingerprint(self) -> dict[str, str]:
-        """All that decides the evidence, but for the target's own identity."""
+        """All that decides the evidence, but for the target's own identity and options."""
         settings = self.settings
         return {
             "regulp version": __version__,
@@ -68,20 +83,6 @@ class Job:
             "deviations file": self.deviations.digest,
             "profile": self.profile.value,
             "seed": str(settings.seed),
-            "range": str(settings.range),
-            "input generators": inputs_digest(self.profile, settings.seed, settings.range),
+            "range": str(self.scope.range),
+            "input generators": self.scope.inputs,
         }
-
-    def packed(self) -> dict[str, object]:
-        """For a worker, which may be on another machine and lack the user's files."""
-        files = {name: getattr(self.settings, name) for name in ("spec", "deviations")}
-        contents = {name: path.read_bytes() for name, path in files.items() if path}
-        return {"settings": pickle.dumps(self.settings), "files": contents}
-
-    @classmethod
-    def unpacked(cls, settings: bytes, files: dict[str, bytes]) -> Self:
-        with tempfile.TemporaryDirectory(prefix="regulp-") as folder:
-            copies = {name: Path(folder, f"{name}.yaml") for name in files}
-            for name, path in copies.items():
-                path.write_bytes(files[name])
-            return cls(pickle.loads(settings)._replace(**copies))

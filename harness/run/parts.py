@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import numpy as np
@@ -10,7 +10,9 @@ import numpy as np
 from regulp.formats import FLOAT, Bits
 from regulp.harness.run.calls import Caller
 from regulp.harness.run.diagnosis import diagnosed_evidence
-from regulp.harness.run.work import EXP_AFTER_SUB, Work, shortened
+from regulp.harness.run.probing import digest_of, probe_of
+from regulp.harness.run.retrying import label_failures
+from regulp.harness.run.work import EXP_AFTER_SUB, Work
 from regulp.judge.cases import ROUTE_REGISTERS, in_every_lane
 from regulp.judge.classes import SUITE_OF_CLASS, classify
 from regulp.judge.deviations import Deviations
@@ -18,11 +20,12 @@ from regulp.judge.grading import same_results
 from regulp.judge.judgement import Judgement
 from regulp.oracles import fast
 from regulp.oracles.answers import case_codes
-from regulp.results.phrases import one_line
+from regulp.results.phrases import one_line, shortened
 from regulp.results.record import Case, Evidence, Problem, Suite, Verdict
 from regulp.results.verdicts import suites_of
 from regulp.spec import Claim, Operation, Spec
 from regulp.spec.batches import Batch
+from regulp.stimuli.plan import Plan
 from regulp.stimuli.profiles import Profile
 from regulp.targets import TargetError, UnsupportedError
 
@@ -37,6 +40,17 @@ class PartRunner:
     spec: Spec
     deviations: Deviations
     first_failure: bool = False
+    probes: dict[str, str] = field(default_factory=dict)
+    """By claim id, the digest of the probe's results."""
+
+    def probe(self, plan: Plan) -> str:
+        """Return the digest of the target's results for the claim's probe, which is run once."""
+        if plan.claim.id not in self.probes:
+            batch = probe_of(plan, self.caller.target.batch_cases)
+            self.probes[plan.claim.id] = digest_of(
+                self.caller.run(plan.claim, batch.operands) if batch else ()
+            )
+        return self.probes[plan.claim.id]
 
     def run(self, work: Work, suites: Sequence[Suite]) -> tuple[Evidence, float, float]:
         """Return the evidence, and the seconds that the target and regulp took."""
@@ -66,9 +80,9 @@ class PartRunner:
             batch = planned if whole else _within_suites(claim, planned, suites)
             if len(batch):
                 results = self._judge(judgement, batch)
-                first = first or (batch, results)
+                first = first or (batch, [codes.copy() for codes in results])
         # Smoke has a fixed budget, and a narrowed run stays within its scope.
-        explores = plan.profile is not Profile.SMOKE and whole and plan.range is None
+        explores = plan.profile is not Profile.SMOKE and whole and not plan.ranges
         if explores and work.part == 0 and first and not (plan.complete or claim.masked):
             from regulp.harness.run.search import search
 
@@ -80,11 +94,16 @@ class PartRunner:
             evidence.minimal = self._minimal(judgement, plan.seed)
         if claim.operation is Operation.EXP_SUB and not claim.masked and work.part == 0 and first:
             evidence.observations["equal to its own Exp after Sub"] = self._composition(claim, *first)
+        label_failures(evidence, work, self.caller)
+        if plan.profile is Profile.SMOKE and whole and first:
+            # That batch was the probe, which spares a slow simulator a call.
+            self.probes[claim.id] = digest_of(first[1])
+        self.probe(plan)
         return evidence
 
     def _judge(self, judgement: Judgement, batch: Batch) -> list[Bits]:
         results = self.caller.run(judgement.claim, batch.operands)
-        judgement.add(batch, results, partial(self.caller.target.locate, judgement.claim))
+        judgement.add(batch, results, partial(self.caller.locate, judgement.claim))
         return results
 
     def _minimal(self, judgement: Judgement, seed: int) -> Case | None:

@@ -4,15 +4,14 @@ import hashlib
 import time
 from collections.abc import Mapping
 
-from regulp.harness.run.checkpoint import Checkpoint, first_difference
-from regulp.harness.run.folder import set_aside_checkpoint
+from regulp.harness.run.checkpoint import Checkpoint, first_difference, latest_and_troubles
+from regulp.harness.run.folder import retire_checkpoint, set_aside
 from regulp.harness.run.job import Job
-from regulp.harness.run.provenance import extend_reproducers, new_record
-from regulp.harness.run.settings import DEFAULTS
+from regulp.harness.run.provenance import new_record
 from regulp.harness.run.work import Finished, Selection, Work
 from regulp.reports.writing import begin_reports, write_reports
 from regulp.results.combining import combine
-from regulp.results.record import ClaimResult, Evidence, Record, Scope, Suite, TargetInfo, Verdict
+from regulp.results.record import ClaimResult, Evidence, Record, Resumed, Suite, Verdict
 from regulp.results.verdicts import concluded, suites_of, unstarted
 from regulp.spec import InputError
 
@@ -30,25 +29,20 @@ class Recorder:
         """The oracles disagreed, so nothing of this run may be merged or resumed."""
         self._began = time.monotonic()
         # A longer timeout is the usual cure for what ended a run, and changes no result.
-        options = sorted(item for item in settings.options.items() if "timeout" not in item[0])
+        options = sorted(item for item in job.target_info.options.items() if "timeout" not in item[0])
         digest = hashlib.sha256(repr(options).encode()).hexdigest()[:8]
-        self._checkpoint = Checkpoint(
-            settings.out, job.fingerprint | {"digest of the target's options": digest}
-        )
-        self.stored = self._checkpoint.load() if settings.resume else []
+        self._fingerprint = job.fingerprint | {"digest of the target's options": digest}
+        self._checkpoint = Checkpoint(settings.out)
+        if self._checkpoint.path.suffix == ".gz":
+            raise InputError(
+                "is in the history; gunzip it to resume, or choose another --out", self._checkpoint.path
+            )
+        self._latest, self._troubles = latest_and_troubles(self._stored_parts() if settings.resume else [])
+        self.stored = [finished for finished in self._latest.values() if finished.evidence.parts]
+        """The parts that need not run again, if the target still gives the same bits."""
+        self._replayed: list[Finished] = []
         self._identity: dict[str, str] | None = self.stored[0].identity if self.stored else None
-        scope = Scope(
-            profile=job.profile.value,
-            seed=settings.seed,
-            selection=list(settings.select),
-            claims_in_spec=len(job.spec.claims),
-            range=str(settings.range) if settings.range else None,
-            shard=str(settings.shard) if settings.shard else None,
-            first_failure=settings.first_failure,
-            inputs=job.fingerprint["input generators"],
-        )
-        target = TargetInfo(name=settings.target, options=dict(settings.options), caveat=job.target.caveat)
-        self._record = new_record(target, scope, job.spec, job.deviations, [])
+        self._record = new_record(job.target_info, job.scope, job.spec, job.deviations, [])
         self.results: dict[str, ClaimResult] = {}
         self.works: dict[str, Work] = {}
         self._settled: set[tuple[str, int]] = set()
@@ -57,12 +51,15 @@ class Recorder:
             raise InputError(f"shard {settings.shard} has no work: there are more shards than parts to run")
 
     def begin(self) -> None:
-        if not self.stored:
+        """Start the checkpoint, and store a record in which nothing has passed yet."""
+        folder = self.job.settings.out
+        set_aside(folder)
+        if not self._latest:
             if self.job.settings.resume:
                 print(f"{self._checkpoint.path} has no finished part, so this run starts afresh", flush=True)
-            set_aside_checkpoint(self.job.settings.out)
-        self._checkpoint.open(keep=bool(self.stored))
-        begin_reports(self._snapshot(_UNFINISHED), self.job.settings.out)
+            retire_checkpoint(folder)
+        self._checkpoint.begin(self._fingerprint)
+        begin_reports(self._snapshot(_UNFINISHED), folder)
 
     def narrow(self, selection: Selection) -> None:
         """Limit the record to the claims and suites that pytest selected, before any work is done."""
@@ -81,6 +78,15 @@ class Recorder:
                 plan.claim, planned, plan.parts, complete=plan.complete and not skipped
             )
             self.results[name].unsupported_allowed = name in self.job.unsupported_allowed
+        # Trouble in a part that will run again stays in the record.
+        rerun = [
+            each
+            for each in self._latest.values()
+            if not (each.evidence.parts and each.suites == selection.get(each.claim))
+        ]
+        for each in self._troubles + rerun:
+            if each.part in parts.get(each.claim, ()) and (trouble := each.trouble()):
+                self._add_evidence(each.claim, Evidence(earlier=[trouble]))
         self._record.scope.suites = [suite for suite in Suite if suite not in left_out]
 
     def add(self, finished: Finished, *, replayed: bool = False) -> ClaimResult:
@@ -91,11 +97,12 @@ class Recorder:
         if finished.identity is not None:
             self._check_identity(finished.identity)
         self._settled.add((finished.claim, finished.part))
-        evidence = combine(result.evidence, finished.evidence)
-        result = self.results[finished.claim] = concluded(result, evidence)
+        result = self._add_evidence(finished.claim, finished.evidence)
         self._record.timing.target_seconds += finished.target_seconds
         self._record.timing.judge_seconds += finished.judge_seconds
-        if finished.evidence.parts and not replayed:
+        if replayed:
+            self._replayed.append(finished)
+        elif finished.evidence.parts or finished.trouble():
             self._checkpoint.add(finished)
         return result
 
@@ -104,9 +111,7 @@ class Recorder:
         if claim is None:
             self._record.failed_tests[test] = message
         else:
-            result = self.results[claim]
-            evidence = combine(result.evidence, Evidence(failed_tests={test: message}))
-            self.results[claim] = concluded(result, evidence)
+            self._add_evidence(claim, Evidence(failed_tests={test: message}))
 
     def is_over(self, result: ClaimResult) -> bool:
         """Return whether nothing more of this claim is to be run."""
@@ -118,20 +123,30 @@ class Recorder:
         problem = self.problem or (_UNFINISHED if interrupted else None)
         if not (problem or self._settled):
             problem = "no test of the suites was run"
-        settings = self.job.settings
+        folder = self.job.settings.out
         if self.void:
-            set_aside_checkpoint(settings.out)
+            retire_checkpoint(folder, void=True)
             self.results = {name: concluded(result, Evidence()) for name, result in self.results.items()}
-        words = [] if settings.target == DEFAULTS.target else ["--target", settings.target]
-        words += ["--spec", str(settings.spec)] if settings.spec else []
+        elif times := sorted(finished.ended for finished in self._replayed):
+            claims = len({finished.claim for finished in self._replayed})
+            self._record.resumed = [
+                Resumed(parts=len(times), claims=claims, earliest=times[0], latest=times[-1])
+            ]
+        for result in self.results.values():
+            self.job.reproducers.complete(result.evidence)
+        return write_reports(self._snapshot(problem), folder)
 
-        def words_at(place: Mapping[str, str]) -> list[str]:
-            options = {**settings.options, **self.job.target.options_to_reach(place)}
-            return words + [word for pair in options.items() for word in ("--option", "=".join(pair))]
+    def _add_evidence(self, claim: str, evidence: Evidence) -> ClaimResult:
+        result = self.results[claim]
+        self.results[claim] = concluded(result, combine(result.evidence, evidence))
+        return self.results[claim]
 
-        record = self._snapshot(problem)
-        extend_reproducers(record, words_at)
-        return write_reports(record, settings.out)
+    def _stored_parts(self) -> list[Finished]:
+        path, stored = self._checkpoint.path, self._checkpoint.fingerprint()
+        if stored and (change := first_difference(stored, self._fingerprint)):
+            advice = "`regulp report` shows its finished parts. Leave out --resume to start afresh"
+            raise InputError(f"cannot resume: {change}. {advice}", path, 1)
+        return self._checkpoint.parts() if stored else []
 
     def _check_identity(self, identity: Mapping[str, str]) -> None:
         if self._identity is None:

@@ -70,7 +70,7 @@ def search(judgement: Judgement, caller: Caller, fallback: Sequence[Codes], seed
         batch = Batch(_neighbours(claim, centres[rank % len(centres)], widths, noise), next(starts))
         try:
             results = caller.run(claim, batch.operands)
-            judgement.add(batch, results, partial(caller.target.locate, claim), planned=False)
+            judgement.add(batch, results, partial(caller.locate, claim), planned=False)
         except Exception as error:
             raise _StopError from error
 
@@ -109,7 +109,7 @@ def shrink(claim: Claim, reading: Reading, caller: Caller, failure: Codes) -> Co
         candidates = list(dict.fromkeys([pieces, *(pieces[:start] + pieces[stop:] for start, stop in runs)]))
         sent = in_every_lane(claim, list(map(operands_of, candidates)))
         try:
-            failed = failing(claim, reading, sent, caller.run(claim, sent)).reshape(len(candidates), -1)
+            failed = failing(claim, reading, sent, caller.run_all(claim, sent)).reshape(len(candidates), -1)
         except Exception as error:
             raise _StopError from error
         fails.update(zip(candidates, (bool(lanes.any()) for lanes in failed), strict=True))

@@ -6,6 +6,7 @@ from typing import Annotated, Any, NamedTuple, Self, get_args
 
 from regulp.spec import InputError, suggestion
 from regulp.spec.batches import InputRange
+from regulp.spec.yamlfile import UserFile
 from regulp.stimuli.profiles import DEFAULT_SEED, Profile
 
 
@@ -67,13 +68,21 @@ def _seconds(text: str) -> float:
     return float(text)
 
 
+def _folder(text: str) -> Path:
+    if not text.strip():
+        raise InputError("--out is empty, as an unset variable leaves it; write . for the working folder")
+    return Path(text)
+
+
 def _target_options(pairs: list[str]) -> dict[str, str]:
     options = {}
     for pair in pairs:
         name, equals, value = pair.partition("=")
         if not (name and equals):
             raise InputError(f"--option takes NAME=VALUE, not {pair!r}")
-        options[name.strip().replace("-", "_")] = value
+        if (name := name.strip().replace("-", "_")) in options:
+            raise InputError(f"--option {name} is given twice, but takes one value")
+        options[name] = value
     return options
 
 
@@ -81,7 +90,9 @@ _SELECT = "Claim ids, whole leading parts of ids, or globs, in any letter case. 
 _TARGET = "emulator (the default), ascend, simulator, exec, numpy, torch, fault:NAME or module:name."
 _PROFILE = "smoke, standard or exhaustive. The default is standard, or smoke on the simulator."
 _ALLOW = "Claims that may be UNSUPPORTED without failing the run. May be repeated."
-_RANGE = "Only inputs whose first operand (or scalar) has a bit pattern in this range, in hex."
+_RANGE = (
+    "Only inputs whose first operand (or scalar) has a bit pattern in this range of hex. May be repeated."
+)
 
 
 class Settings(NamedTuple):
@@ -95,18 +106,22 @@ class Settings(NamedTuple):
     ] = {}
     profile: Annotated[Profile | None, Option("--profile", "P", _PROFILE, _profile)] = None
     seed: Annotated[int, Option("--seed", "N", "Seeds the sampled inputs.", _seed)] = DEFAULT_SEED
-    out: Annotated[Path, Option("--out", "DIR", "The folder to write to.", Path)] = Path("regulp-report")
-    spec: Annotated[Path | None, Option("--spec", "FILE", "YAML that adds or overrides claims.", Path)] = None
-    deviations: Annotated[Path | None, Option("--deviations", "FILE", "YAML of known deviations.", Path)] = (
-        None
-    )
+    out: Annotated[Path, Option("--out", "DIR", "The folder to write to.", _folder)] = Path("regulp-report")
+    spec: Annotated[
+        UserFile | None, Option("--spec", "FILE", "YAML that adds or overrides claims.", UserFile.named)
+    ] = None
+    deviations: Annotated[
+        UserFile | None, Option("--deviations", "FILE", "YAML of known deviations.", UserFile.named)
+    ] = None
     allow_unsupported: Annotated[
         Sequence[str], Option("--allow-unsupported", "SELECT", _ALLOW, gather=list)
     ] = ()
     shard: Annotated[
         Shard | None, Option("--shard", "I/N", "Run only the I-th of N shares, counting from 1.", Shard.parse)
     ] = None
-    range: Annotated[InputRange | None, Option("--range", "FIRST:LAST", _RANGE, InputRange.parse)] = None
+    ranges: Annotated[
+        tuple[InputRange, ...], Option("--range", "FIRST:LAST", _RANGE, InputRange.parse, InputRange.union)
+    ] = ()
     resume: Annotated[bool, Option("--resume", "", "Go on from the checkpoint in the output folder.")] = False
     first_failure: Annotated[bool, Option("--first-failure", "", "Stop each claim at its first failure.")] = (
         False

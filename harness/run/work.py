@@ -2,16 +2,17 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from functools import cached_property
 
 from pydantic import BaseModel
 
 from regulp.harness.run.settings import Shard
-from regulp.results.record import Evidence, Suite
+from regulp.results.record import Attempt, Evidence, Suite, Tally
+from regulp.results.verdicts import closest_reading, has_error
 from regulp.spec import Claim
 from regulp.stimuli.plan import Plan
 
-MESSAGE_LIMIT = 8000
 EXP_AFTER_SUB = ("Sub.float.hw", "Exp.float.hw")
 """The claims whose instructions an ExpSub is compared with."""
 
@@ -40,6 +41,11 @@ class Work:
         return self.claim.id + (f"-{self.part + 1}of{self.plan.parts}" if self.plan.parts > 1 else "")
 
 
+def now() -> str:
+    """Return the time in ISO 8601, UTC."""
+    return datetime.now(UTC).isoformat(timespec="seconds")
+
+
 class Finished(BaseModel, defer_build=True):
     """Holds the result of running one part."""
 
@@ -49,18 +55,22 @@ class Finished(BaseModel, defer_build=True):
     identity: dict[str, str] | None
     """None where the worker died."""
     evidence: Evidence
+    probe: str | None = None
+    """A digest of the target's results for the claim's probe, which a resumed run must repeat."""
+    ended: str = "an unknown time"
     target_seconds: float = 0.0
     judge_seconds: float = 0.0
+
+    def trouble(self) -> Attempt | None:
+        """Return what must stay in the record if this part is run again."""
+        evidence = self.evidence
+        tally = evidence.tallies.get(closest_reading(evidence)) or Tally()
+        error = evidence.problem.message if evidence.problem and has_error(evidence) else None
+        attempt = Attempt(ended=self.ended, error=error, failed=tally.not_known, failures=tally.failures)
+        return attempt if error or tally.not_known else None
 
 
 def works_of(plans: Iterable[Plan], shard: Shard | None = None) -> list[Work]:
     """List the parts of the plans. A shard takes every N-th, which gives it a fair share of each sweep."""
     works = [Work(plan, part) for plan in plans for part in range(plan.parts)]
     return works[shard.number - 1 :: shard.total] if shard else works
-
-
-def shortened(message: str) -> str:
-    """Return a message that is short enough, and valid enough as UTF-8, to store."""
-    half = MESSAGE_LIMIT // 2
-    text = message if len(message) <= MESSAGE_LIMIT else f"{message[:half]}\n[...]\n{message[-half:]}"
-    return text.encode(errors="replace").decode()

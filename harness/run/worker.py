@@ -8,9 +8,12 @@ from typing import IO, TYPE_CHECKING
 
 from regulp.harness.run.checkpoint import first_difference
 from regulp.harness.run.job import Job
+from regulp.harness.run.process import contain_children
 from regulp.harness.run.scratch import Scratch
-from regulp.harness.run.work import EXP_AFTER_SUB, Finished, Selection, Work
+from regulp.harness.run.work import EXP_AFTER_SUB, Finished, Selection, Work, now
 from regulp.spec import InputError, Operation
+from regulp.targets import TargetError, UnsupportedError
+from regulp.targets.registry import runs_foreign_code
 
 if TYPE_CHECKING:
     from regulp.harness.run.parts import PartRunner
@@ -43,6 +46,7 @@ class Worker:
         suites = self.selection[work.claim.id]
         stored = self._stored.get((work.claim.id, work.part))
         if stored and stored.suites == suites:
+            self._require_same_bits(runner, work, stored)
             return stored, True
         evidence, target_seconds, judge_seconds = runner.run(work, suites)
         finished = Finished(
@@ -51,6 +55,8 @@ class Worker:
             suites=suites,
             identity=self._identity,
             evidence=evidence,
+            probe=runner.probes.get(work.claim.id),
+            ended=now(),
             target_seconds=target_seconds,
             judge_seconds=judge_seconds,
         )
@@ -61,23 +67,23 @@ class Worker:
 
     def _start(self) -> "PartRunner":
         # The judge loads Numba, which a process that only collects tests does without.
-        from regulp.harness.run.calls import Caller
         from regulp.harness.run.parts import PartRunner
 
-        job, log = self.job, None
+        job, caller = self.job, self.job.caller
         if change := first_difference(self._expected, job.fingerprint):
             raise InputError(f"a worker's regulp differs from the controller's: {change}")
         if self._slot is not None:
-            log = self._open_log("hang")
+            if runs_foreign_code(job.settings.target):
+                contain_children()
+            caller.guard.log = self._open_log("hang")
             faulthandler.enable(self._open_log("crash"))
             self._open.callback(faulthandler.disable)
         claims = {work.claim.id: work.claim for work in job.works(self.selection)}
         if any(claim.operation is Operation.EXP_SUB for claim in claims.values()):
             claims |= {name: job.spec.claim(name) for name in EXP_AFTER_SUB}
-        caller = Caller(job.target, job.settings.call_timeout, log)
-        self._open.callback(job.target.close)
+        self._open.callback(caller.close)
         caller.start(list(claims.values()), self._slot or 0)
-        self._identity = {str(name): str(value) for name, value in job.target.identity().items()}
+        self._identity = caller.identity()
         for stored in self._stored.values():
             if change := first_difference(stored.identity or {}, self._identity):
                 raise InputError(
@@ -85,6 +91,18 @@ class Worker:
                 )
         self._runner = PartRunner(caller, job.spec, job.deviations, job.settings.first_failure)
         return self._runner
+
+    def _require_same_bits(self, runner: "PartRunner", work: Work, stored: Finished) -> None:
+        """Ask the target itself before a stored part counts, as no digest of files can see every change."""
+        try:
+            change = "gives other bits than it did" * (runner.probe(work.plan) != stored.probe)
+        except (TargetError, UnsupportedError) as error:
+            change = f"no longer runs: {error}"
+        if change:
+            advice = "Leave out --resume to start afresh"
+            raise InputError(
+                f"cannot resume on another target: a probe of {work.claim.id} {change}\n{advice}"
+            )
 
     def _open_log(self, kind: str) -> IO[str]:
         """Open the file in which this process leaves its stack, for the controller to read, as it dies."""

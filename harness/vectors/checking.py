@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from regulp.harness.run.provenance import new_record
+from regulp.harness.run.reproducers import Reproducers
 from regulp.harness.vectors.judging import FileJudge, result_files
 from regulp.harness.vectors.manifest import MANIFEST, Entry, read_manifest
 from regulp.judge.audit import OracleDisagreementError
@@ -14,24 +15,29 @@ from regulp.judge.deviations import Deviations
 from regulp.results.record import ClaimResult, Evidence, Problem, Record, Scope, TargetInfo, Verdict
 from regulp.results.verdicts import concluded, unstarted
 from regulp.spec import Claim, InputError, Spec
+from regulp.spec.yamlfile import UserFile
 from regulp.stimuli.profiles import DEFAULT_SEED
 
 
 @dataclass(frozen=True)
 class Check:
+    """Holds a check that is ready to run."""
+
     record: Record
     """With every claim still NOT_RUN."""
     judge: FileJudge
     jobs: Sequence[Callable[[], Evidence]]
     """One for each claim of the record."""
 
-    def completed(self) -> Record:
+    def completed(self, spec: UserFile | None) -> Record:
+        """Judge each claim, and return the finished record."""
         started = time.perf_counter()
         claims = list(self.record.claims)
         problem = None
         try:
             for index, job in enumerate(self.jobs):
                 claims[index] = concluded(claims[index], _evidence_or_error(job))
+                Reproducers(None, self.record.scope, spec).complete(claims[index].evidence)
         except KeyboardInterrupt:
             problem = "the check was interrupted"
         except OracleDisagreementError as error:

@@ -1,6 +1,7 @@
 """Writes the planned inputs of claims to a folder, for a target that runs elsewhere."""
 
 import shutil
+import tempfile
 from collections.abc import Sequence
 from itertools import count
 from pathlib import Path
@@ -47,7 +48,10 @@ def make_room(folder: Path, claims: Sequence[Claim], profile: Profile) -> Path |
     # The manifest goes first: from then on, an interruption leaves nothing that `check` accepts.
     export = files({MANIFEST}, "") + files(earlier, INPUTS)
     results = files(ids, HEX_RESULTS, BINARY_RESULTS)
-    if not results:
+    for path in files(ids - earlier, INPUTS):
+        raise InputError("is in no export of regulp's; move it away, or choose another --out", path)
+    # A file that is newer than the manifest may have been edited since.
+    if not results and all(path.stat().st_mtime <= export[0].stat().st_mtime for path in export):
         for path in export:
             path.unlink()
         return None
@@ -61,6 +65,11 @@ def make_room(folder: Path, claims: Sequence[Claim], profile: Profile) -> Path |
 def write_export(
     folder: Path, claims: Sequence[Claim], selection: Sequence[str], profile: Profile, seed: int
 ) -> Manifest:
+    """Write the inputs and their manifest. They enter the folder only once all are whole."""
+    with tempfile.TemporaryDirectory(prefix=".regulp-export-", dir=folder) as staging:
+        entries = [_write_inputs(Path(staging), Plan(claim, profile, seed)) for claim in claims]
+        for path in Path(staging).iterdir():
+            path.rename(folder / path.name)
     manifest = Manifest(
         format_version=FORMAT_VERSION,
         export="",
@@ -69,7 +78,7 @@ def write_export(
         seed=seed,
         selection=list(selection),
         inputs=inputs_digest(profile, seed, None),
-        claims=[_write_inputs(folder, Plan(claim, profile, seed)) for claim in claims],
+        claims=entries,
     ).sealed()
     unfinished = folder / f".{MANIFEST}.part"
     unfinished.write_text(manifest.model_dump_json(indent=1) + "\n", encoding="utf-8")

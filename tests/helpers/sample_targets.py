@@ -104,7 +104,7 @@ class Troubled(Emulated):
 
     def terminates(self, operands, results):
         os.kill(os.getppid(), signal.SIGTERM)
-        time.sleep(1)
+        time.sleep(60)
         return results
 
 
@@ -121,7 +121,7 @@ class GivesUp(Emulated):
     """Declines from the second part of a sweep."""
 
     def run(self, claim, operands):
-        if operands[0][0] >= 0x08000000:
+        if operands[0].min() >= 0x08000000:
             raise UnsupportedError("the device is gone")
         return super().run(claim, operands)
 
@@ -142,7 +142,8 @@ class KillsTheRun(Emulated):
     """While SAMPLE_KILL is set, ends the whole run without warning on reaching that input."""
 
     def run(self, claim, operands):
-        if "SAMPLE_KILL" in os.environ and operands[0][0] >= int(os.environ["SAMPLE_KILL"], 16):
+        is_probe = len(operands[0]) <= 4096
+        if not is_probe and operands[0][0] >= int(os.environ.get("SAMPLE_KILL", "100000000"), 16):
             time.sleep(0.3)
             os.kill(os.getppid(), signal.SIGKILL)
             os.kill(os.getpid(), signal.SIGKILL)

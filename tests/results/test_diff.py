@@ -30,7 +30,8 @@ def test_which_changes_of_verdict_are_regressions(was, now):
     went_unjudged = was in JUDGED and now not in JUDGED
     newly_fails = now is Verdict.FAIL and was is not Verdict.FAIL
     found = compare_records(run(was), run(now))
-    assert bool(found.regressions) == (worse or went_unjudged or newly_fails)
+    assert (NAME in found.regressions) == (worse or went_unjudged or newly_fails)
+    assert ("the run" in found.regressions) == (now not in JUDGED)
     assert (NAME in found.regressions | found.changes) == (was is not now)
 
 

@@ -3,6 +3,7 @@
 import re
 import shutil
 import sys
+from dataclasses import replace
 
 import pytest
 from commands import ROOT, execute
@@ -12,7 +13,7 @@ from regulp.results.store import RESULTS
 
 TURNED_RED_BY = {
     "test_accuracy": ("truncation", "Add.half.hw"),
-    "test_real_error": ("truncation", "Sqrt.half.real"),
+    "test_real_error": ("truncation", "Mul.half.real"),
     "test_overflow": ("truncation", "Mul.half.hw"),
     "test_saturation": ("saturation-keeps-nan", "Add.half.hw.sat"),
     "test_inactive_lanes": ("ignored-mask", "Neg.half.hw.masked"),
@@ -23,14 +24,14 @@ TURNED_RED_BY = {
     "test_subnormal_inputs_are_flushed": ("kept-subnormals", "Sqrt.float.hw"),
     "test_subnormal_results_are_flushed": ("kept-subnormals", "Exp.float.hw"),
 }
-REAL_BOUND = "{interface: Sqrt, dtypes: half, variant: real, real_ulp: 0.75, page: in-house}"
+REAL_BOUND = "{interface: Mul, dtypes: half, variant: real, real_ulp: 0.5, page: in-house}"
 
 
 def faulty(claim, operands):
-    from regulp.targets.faults import FaultTarget
+    from regulp.targets.faults import model_named
 
     model = next(model for model, name in TURNED_RED_BY.values() if name == claim.id)
-    return FaultTarget(model).run(claim, operands)
+    return model_named(model).run(replace(claim, real_ulp=None), operands)
 
 
 @pytest.fixture
@@ -59,7 +60,7 @@ def test_each_test_is_turned_red_by_a_fault_model(suites):
     ran = run(suites, "--target=models:faulty", "--spec=spec.yaml", "-n0", *selection)
     assert ran.status == 1, ran.output
     for test, (_, name) in TURNED_RED_BY.items():
-        assert test in ran.claims[name]["evidence"]["failed_tests"]
+        assert test in ran.claims[name]["evidence"].get("failed_tests", ()), name
     assert list(ran.claims["Neg.half.hw.masked"]["evidence"]["failed_tests"]) == [
         "test_accuracy",
         "test_inactive_lanes",

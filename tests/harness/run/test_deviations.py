@@ -70,6 +70,19 @@ def test_one_stranger_among_many_known_failures_still_fails(tmp_path):
         ("claims: Exp\n  inputs: {src: 007FFFFF}", r"known.yaml:5: .*too wide for the half"),
         ("claims: Exp.half\n  inputs: {src: 1.5}", r"known.yaml:5: .*bit patterns"),
         ("claims: Exp\n  kind: over_bound", r"known.yaml:5: .*did you mean kinds\?"),
+        ("claims: Exp\n  kinds: over_bound\n  max_steps:", r"known.yaml:6: max_steps is empty"),
+        ("claims: Exp\n  inputs:\n  max_steps: 2", r"known.yaml:5: inputs is empty"),
+        ("claims: Exp\n  magnitudes: {}\n  max_steps: 2", r"known.yaml:5: magnitudes is empty"),
+        ("claims: Exp\n  kinds: []\n  max_steps: 2", r"known.yaml:5: kinds is empty"),
+        ("claims: Exp\n  model: ''\n  max_steps: 2", r"known.yaml:5: model is empty"),
+        (
+            "  max_steps：2\n  claims: Exp\n  kinds: over_bound",
+            r"known.yaml:4: max_steps is read as .*full-width '：'",
+        ),
+        ("  Max-Steps:2\n  claims: Exp\n  kinds: over_bound", r"known.yaml:4: Max-Steps is read as .*indent"),
+        ("claims: Exp\n  max_steps：2\n  kinds: over_bound", r"known.yaml:5: .*full-width '：'"),
+        ("claims: Exp\n  kinds: [over_bound，special_value]", r"known.yaml:5: .*full-width '，'"),
+        ("claims: Exp\n  kinds: 【over_bound】", r"known.yaml:5: .*full-width '【'"),
         ("claims: *.half.*\n  max_steps: 2", r"known.yaml:4: .*quotes"),
     ],
 )
@@ -77,6 +90,25 @@ def test_a_bad_entry_is_named_by_its_line(tmp_path, entry, message):
     (path := tmp_path / "known.yaml").write_text(f"{HEAD}  {entry}\n")
     with pytest.raises(InputError, match=message):
         load_deviations(path, SPEC)
+
+
+def test_a_reason_may_be_chinese_prose_but_hide_no_condition(tmp_path):
+    entry = "format_version: 1\ndeviations:\n- claims: Exp\n  max_steps: 0\n  reason: "
+    (path := tmp_path / "known.yaml").write_text(
+        f"{entry}>\n    已知问题：见勘误，\n    model: the old one is fine\n"
+    )
+    assert load_deviations(path, SPEC).entries[0].scope == "at most 0 steps"
+    path.write_text(f"{entry}>\n    known\n    kinds: [over_bound]\n")
+    with pytest.raises(InputError, match=r"known\.yaml:7: kinds is read as part of the text"):
+        load_deviations(path, SPEC)
+
+
+def test_wide_entries_are_recorded_by_their_globs(tmp_path):
+    entries = "".join(f"- {{claims: ['*.half.*', cast], reason: r, max_steps: {n}}}\n" for n in range(500))
+    (tmp_path / "known.yaml").write_text(f"format_version: 1\ndeviations:\n{entries}")
+    ran = regulp(tmp_path, "run", "Neg.half.hw", "Neg.int8.hw", "--deviations", "known.yaml")
+    assert ran.record["deviations"][0]["claims"] == ["*.half.*", "cast.*"]
+    assert "entry 1 (r) matched no failure of Neg.half.hw\n" in ran.output
 
 
 def test_the_vendors_routines_are_reported_diagnosed_and_can_be_accepted(tmp_path):

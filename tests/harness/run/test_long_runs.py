@@ -47,7 +47,7 @@ def test_a_sweep_numbers_each_input_once(name):
 
 
 def test_the_parts_of_a_range_meet_end_to_end():
-    plan = Plan(SPEC.claim("Neg.float.hw"), Profile.EXHAUSTIVE, range=InputRange(0x07FFFF01, 0x08000101))
+    plan = Plan(SPEC.claim("Neg.float.hw"), Profile.EXHAUSTIVE, ranges=(InputRange(0x07FFFF01, 0x08000101),))
     batches = [batch for part in range(plan.parts) for batch in plan.batches(part, 4096)]
     inputs = np.concatenate([batch.operands[0][batch.wanted] for batch in batches])
     assert (plan.parts, plan.complete) == (2, False)
@@ -70,15 +70,15 @@ def test_the_long_parts_of_a_whole_sweep_cover_every_input():
 
 def test_resuming_after_a_kill_gives_the_record_of_an_unbroken_run(tmp_path, unbroken):
     killed = regulp(tmp_path, *SWEEP, *KILLER, SAMPLE_KILL="30000000")
-    assert killed.status == -9
+    assert killed.status == 2
     assert killed.verdicts == {"Exp.float.hw": "NOT_RUN"}
     checkpoint = killed.folder / "checkpoint.jsonl"
     header, first, second = checkpoint.read_bytes().splitlines(keepends=True)
     # As a full disk would leave it.
     checkpoint.write_bytes(header + first + second[:500])
 
-    for change, cause in ((("--seed", "1"), "seed"), (("--target", "emulator"), "target")):
-        refused = regulp(tmp_path, *SWEEP, *KILLER, "--resume", *change)
+    for change, cause in (((*KILLER, "--seed", "1"), "seed"), (("--target", "emulator"), "target")):
+        refused = regulp(tmp_path, *SWEEP, "--resume", *change)
         assert (refused.status, f"cannot resume: the {cause} was" in refused.output) == (2, True)
     rebuilt = regulp(tmp_path, *SWEEP, *KILLER, "--resume", SAMPLE_BUILD="2")
     assert (rebuilt.status, "the build was 1, and is now 2" in rebuilt.output) == (2, True)

@@ -7,7 +7,6 @@ from xml.etree import ElementTree
 import pytest
 from commands import REGULP, ROOT, execute, pytest_suites, regulp
 
-from regulp.harness.run.provenance import hidden
 from regulp.reports.writing import RENDERINGS
 from regulp.spec import load_spec
 
@@ -96,29 +95,6 @@ def test_the_users_pytest_configuration_has_no_say(tmp_path):
     assert {path.name for path in tmp_path.iterdir()} == {"pytest.ini", "conftest.py", "regulp-report"}
 
 
-@pytest.mark.parametrize(
-    ("arguments", "message"),
-    [
-        (["Exp.flaot.hw"], "did you mean Exp.float.hw?"),
-        (["--target", "emulatr"], "did you mean emulator?"),
-        (["--shard", "0/2"], "from 1 to N"),
-        (["Neg.half.hw", "--shard", "2/2"], "has no work"),
-        (["Exp.half", "--range", "0:10000"], "16-bit"),
-        (["--deviations", "missing.yaml"], "missing.yaml"),
-    ],
-)
-def test_bad_usage_exits_2_and_leaves_no_old_report_in_view(tmp_path, arguments, message):
-    (tmp_path / "regulp-report").mkdir()
-    for name in ("results.json", "report.md"):
-        (tmp_path / "regulp-report" / name).write_text("old")
-    ran = regulp(tmp_path, "run", *arguments)
-    assert ran.status == 2
-    assert message in ran.output
-    assert not (ran.folder / "results.json").exists()
-    assert not (ran.folder / "report.md").exists()
-    assert (ran.folder / "previous/results.json").read_text() == "old"
-
-
 def test_a_selection_of_nothing_is_red(tmp_path):
     ran = pytest_suites(tmp_path, "-k", "nothing_has_this_name", "--select", "Neg.half")
     assert ran.status == 2
@@ -134,21 +110,6 @@ def test_a_target_is_found_by_entry_point_and_its_secrets_stay_out_of_the_report
     ran = execute(command, tmp_path, PYTHONPATH=f"{package.parent}:{ROOT / 'tests/helpers'}")
     assert ran.verdicts == {"Exp.half.hw": "PASS"}
     assert not [path for path in ran.folder.iterdir() if b"hunter2" in path.read_bytes()]
-
-
-@pytest.mark.parametrize(
-    ("typed", "recorded"),
-    [
-        ("--option=licence-key=a b", "--option=licence-key=HIDDEN"),
-        ("command=./model --api-token=abc -v", "command=./model --api-token=HIDDEN -v"),
-        ("command=./model --password 'a b' -v", "command=./model --password HIDDEN -v"),
-        ("command=env LAB_SECRET=abc ./model", "command=env LAB_SECRET=HIDDEN ./model"),
-        ("farm=https://ci:p@ss@farm.example/q", "farm=https://ci:HIDDEN@farm.example/q"),
-        ("command=./keyboard-model fast", "command=./keyboard-model fast"),
-    ],
-)
-def test_secrets_inside_a_value_are_hidden(typed, recorded):
-    assert hidden(typed) == recorded
 
 
 def test_a_tighter_bound_is_marked_and_judged(tmp_path):

@@ -15,6 +15,8 @@ from regulp.stimuli.profiles import Profile
 from regulp.targets.registry import create_target
 
 SPEC = load_spec()
+OTHER_CALLS = 4
+"""The shrunk case, two retries of the failures, and the probe."""
 
 
 class Spoiled(Emulated):
@@ -53,7 +55,9 @@ def test_a_failure_is_shrunk_to_the_bits_that_cause_it():
     target = Spoiled(lambda operands: (operands[0] & 0x00400100 == 0x00400100) & (operands[1] & 4 == 4))
     evidence = evidence_of("Mul.float.hw", target)
     assert [shown.bits for shown in evidence.minimal.operands] == [["00400100"], ["00000004"]]
-    assert target.calls <= -(-evidence.checked // target.batch_cases) + SEARCH_CALLS + SHRINK_CALLS + 1
+    assert (
+        target.calls <= -(-evidence.checked // target.batch_cases) + SEARCH_CALLS + SHRINK_CALLS + OTHER_CALLS
+    )
 
 
 def test_a_sum_is_shrunk_to_a_few_lanes():

@@ -58,10 +58,10 @@ def test_a_function_is_a_target():
 
 
 @pytest.mark.parametrize(
-    ("trouble", "message"), [("segfault", "Segmentation fault"), ("hang", "no answer in 20 s")]
+    ("trouble", "message"), [("segfault", "Segmentation fault"), ("hang", "no answer in 12 s")]
 )
 def test_a_crash_or_hang_costs_only_its_claim(tmp_path, trouble, message):
-    ran = regulp(tmp_path, "run", *CLAIMS, *troubled(trouble), "--call-timeout", "20")
+    ran = regulp(tmp_path, "run", *CLAIMS, *troubled(trouble), "--call-timeout", "12")
     assert (ran.status, list(ran.verdicts.values())) == (2, ["PASS", "ERROR", "PASS"])
     logged = ran.claims["Sqrt.half.hw"]["evidence"]["problem"]["message"]
     assert message in logged

@@ -100,7 +100,7 @@ def test_bad_usage_leaves_no_old_report(regulp, arguments, cause):
     outcome = regulp("check", *arguments)
     assert outcome.status == 2
     assert cause in outcome.printed
-    assert {path.name for path in Path("regulp-report").iterdir()} == {".lock", "previous"}
+    assert {path.name for path in Path("regulp-report").iterdir()} == {".regulp-lock", "previous"}
     assert Path("regulp-report/previous/results.json").exists()
 
 

@@ -88,7 +88,11 @@ def test_right_results_pass_for_every_kind_of_field(regulp, export, binary):
 def test_a_plan_of_several_parts_has_the_digests_of_a_live_run(regulp, export, monkeypatch):
     claim = SPEC.claim("Add.half.hw")
     monkeypatch.setattr(plan, "SWEEP_PART_CASES", 1 << 12)
-    monkeypatch.setattr(plan.Plan, "_sweep_span", (0x3C00_3000, 0x3C00_6000))
+    monkeypatch.setattr(
+        plan.Plan,
+        "_sweep_parts",
+        [(first, first + 0x1000) for first in range(0x3C00_3000, 0x3C00_6000, 0x1000)],
+    )
     monkeypatch.setattr(plan.Plan, "_first_long_part", 0)
     monkeypatch.setattr(layout, "_CASES_PER_BATCH", 1 << 10)
     monkeypatch.setattr(exporting, "_require_space", lambda *_: None)

@@ -1,0 +1,71 @@
+"""Runs the one input of `regulp explain` on a target, and describes what came back."""
+
+from collections.abc import Sequence
+from contextlib import closing
+
+import numpy as np
+
+from regulp.formats import Bits
+from regulp.harness.cli.explaining import result_text
+from regulp.harness.run.calls import Caller
+from regulp.judge import definition
+from regulp.judge.cases import ROUTE_REGISTERS, Codes, in_every_lane
+from regulp.oracles import scalar
+from regulp.results.phrases import listed, settings
+from regulp.spec import Claim, InputError
+from regulp.targets import Target
+
+_LISTED_RESULTS = 8
+
+
+class GivenResult(Target):
+    """Answers every input with the result that a vector file held."""
+
+    def __init__(self, claim: Claim, typed: str) -> None:
+        words = typed.replace(",", " ").split()
+        formats = [field.format for field in claim.results for _ in range(field.width)]
+        try:
+            codes = [int(word, 16) for word in words]
+        except ValueError:
+            codes = []
+        if len(codes) != len(formats) or any(code >> f.bits for code, f in zip(codes, formats, strict=True)):
+            raise InputError(f"--got takes the bit patterns in hex of: {', '.join(f.name for f in formats)}")
+        self._result = [codes] if len(claim.results) == 1 else [[code] for code in codes]
+
+    def run(self, claim: Claim, operands: Sequence[Bits]) -> Sequence[Bits]:
+        return in_every_lane(
+            claim, [self._result], len(operands[0]) // claim.cases_per_register, claim.results
+        )
+
+
+def trial(claim: Claim, case: Codes, caller: Caller) -> tuple[list[str], bool]:
+    """Run the input in every lane, and return a line for each result and whether one reading fits all."""
+    with closing(caller):
+        caller.start([claim], 0)
+        places, odd = _in_every_lane(claim, case, caller), list[str]()
+    rights = {reading: scalar.answer(claim, case, reading) for reading in claim.readings}
+    verdicts = {
+        reading: {got: definition.passes(claim, reading, right, got) for got in places}
+        for reading, right in rights.items()
+    }
+    reading = max(verdicts, key=lambda reading: sum(verdicts[reading].values()))
+    passes = verdicts[reading]
+    lines = [
+        f"  got      {result_text(claim, got)}  {'PASS' if passes[got] else 'FAIL'} {places[got]}"
+        for got in sorted(passes, key=passes.__getitem__)[:_LISTED_RESULTS]
+    ]
+    return odd + lines + [f"  reading  {'+'.join(reading)}"] * bool(reading), all(passes.values()) and not odd
+
+
+def _in_every_lane(claim: Claim, case: Codes, caller: Caller) -> dict[tuple[int, ...], str]:
+    """Return each different result with the lanes that gave it."""
+    results = caller.run(claim, in_every_lane(claim, [case], ROUTE_REGISTERS))
+    distinct, which = np.unique(np.column_stack(results), axis=0, return_inverse=True)
+    places = {}
+    for number, got in enumerate(distinct.tolist()):
+        cases = np.flatnonzero(which.reshape(-1) == number)
+        lanes = list(map(str, np.unique(cases % claim.cases_per_register * claim.span).tolist()))
+        where = "every lane" if len(lanes) == claim.cases_per_register else f"lane {listed(lanes, 8)}"
+        place = settings(caller.locate(claim, int(cases[0]))) if len(distinct) > 1 else ""
+        places[tuple(got)] = f"in {where}{place and f', first at {place}'}"
+    return places

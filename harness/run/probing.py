@@ -1,0 +1,20 @@
+"""Probes: a few of a claim's cases, run again to see whether the target still behaves as it did."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import replace
+
+from regulp.formats import Bits
+from regulp.spec.batches import Batch
+from regulp.stimuli.plan import Plan
+from regulp.stimuli.profiles import SMOKE_CASES, Profile
+
+
+def probe_of(plan: Plan, batch_cases: int) -> Batch | None:
+    """Return the first batch of the claim's smoke cases or, if the run's ranges hold none, of its own."""
+    smoke = replace(plan, profile=Profile.SMOKE)
+    return next(smoke.batches(0, batch_cases), None) or next(plan.batches(0, SMOKE_CASES), None)
+
+
+def digest_of(results: Sequence[Bits]) -> str:
+    return hashlib.sha256(b"".join(codes.tobytes() for codes in results)).hexdigest()[:16]

@@ -1,0 +1,7 @@
+format_version: 1
+claims:
+  - interface: Sqrt
+    dtypes: [bfloat16]
+    variant: hw
+    page: Next chip, draft 3
+    ulp: 0
