@@ -10,14 +10,17 @@ import numpy as np
 
 from regulp.formats import Bits
 from regulp.spec import Claim, Field, InputError
+from regulp.targets.call_fields import call_fields
 from regulp.targets.doctor import attempt
-from regulp.targets.options import parse_count, parse_seconds, parse_words
+from regulp.targets.options import parse_batch, parse_count, parse_seconds, parse_words
 from regulp.targets.processes import ProcessGroup
-from regulp.targets.protocol import BATCH_SIZES, Check, SetupError, Target, TargetError
+from regulp.targets.protocol import Check, SetupError, Target, TargetError
 from regulp.targets.runner import FOLDER_VARIABLE, Runner
 
 
 class External(Target):
+    """Starts the program once, and exchanges each batch with it through files."""
+
     caveat = "These results come from an external program. They are evidence about it, not about silicon."
     guards_itself = True
 
@@ -33,9 +36,7 @@ class External(Target):
         if not self._command:
             raise InputError("--option command is empty")
         self._workers = parse_count("workers", workers)
-        self.batch_cases = parse_count("batch", batch)
-        if self.batch_cases not in BATCH_SIZES:
-            raise InputError(f"--option batch takes a power of two from 4096 to 16777216, not {batch}")
+        self.batch_cases = parse_batch(batch)
         self._runner = Runner(
             self._launch, parse_seconds("timeout", timeout), parse_seconds("start-timeout", start_timeout)
         )
@@ -68,6 +69,7 @@ class External(Target):
             "cases": count,
             "operands": _describe(claim.operands),
             "results": _describe(claim.results),
+            **call_fields(claim),
         }
         answer = self._runner.exchange(request, cases.view(np.uint8), count * result_record.itemsize)
         return [
@@ -83,7 +85,7 @@ class External(Target):
         )
 
     def _program_digest(self) -> str:
-        """Of the program, its arguments and its script, so that a rebuilt model is another target."""
+        """Return a digest of the program, its arguments and its script, which a rebuild changes."""
         script = next((word for word in self._command[1:] if not word.startswith("-")), "")
         digest = hashlib.sha256(repr(self._command[1:]).encode())
         for path in (Path(self._program()), Path(script)):

@@ -4,6 +4,7 @@ import math
 import shlex
 
 from regulp.spec import InputError
+from regulp.targets.protocol import BATCH_SIZES
 
 
 def parse_seconds(name: str, text: str) -> float:
@@ -20,6 +21,12 @@ def parse_count(name: str, text: str) -> int:
     if not (text.strip().isdecimal() and len(text) < 10 and int(text) > 0):
         raise InputError(f"--option {name} takes a positive whole number, not {text!r}")
     return int(text)
+
+
+def parse_batch(text: str) -> int:
+    if (cases := parse_count("batch", text)) not in BATCH_SIZES:
+        raise InputError(f"--option batch takes a power of two from 4096 to 16777216, not {text}")
+    return cases
 
 
 def parse_words(name: str, text: str) -> list[str]:

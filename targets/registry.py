@@ -19,6 +19,7 @@ _BUILT_IN = {
     "ascend": "regulp.targets.ascend.device:AscendDevice",
     "simulator": "regulp.targets.ascend.simulator:Simulator",
     "exec": "regulp.targets.external:External",
+    "cmodel": "regulp.targets.c_model:CModel",
     "numpy": "regulp.targets.numpy_target:NumpyTarget",
     "torch": "regulp.targets.torch_target:TorchTarget",
 }

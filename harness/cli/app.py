@@ -19,6 +19,7 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "export": files.export,
     "check": files.check,
     "kernels": kernels.kernels,
+    "include": kernels.include,
     "doctor": doctor.doctor,
     "report": records.report,
     "merge": records.merge,

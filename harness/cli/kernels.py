@@ -1,4 +1,4 @@
-"""`regulp kernels`."""
+"""`regulp kernels` and `regulp include`."""
 
 import sys
 
@@ -33,3 +33,10 @@ def kernels(settings: Settings) -> None:
     print(f"Wrote kernels for {len(written) - 1} of {len(claims)} claims, and the copy kernel, to {out}")
     if len(written) - 1 < len(claims):
         raise typer.Exit(1)
+
+
+def include() -> None:
+    """Print the folder of regulp_model.h, the header for a model in a shared library."""
+    from regulp.targets.c_model import INCLUDE_FOLDER
+
+    print(INCLUDE_FOLDER)

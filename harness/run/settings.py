@@ -87,7 +87,7 @@ def _target_options(pairs: list[str]) -> dict[str, str]:
 
 
 _SELECT = "Claim ids, whole leading parts of ids, or globs, in any letter case. None means all."
-_TARGET = "emulator (the default), ascend, simulator, exec, numpy, torch, fault:NAME or module:name."
+_TARGET = "emulator (the default), ascend, simulator, cmodel, exec, numpy, torch, fault:NAME or module:name."
 _PROFILE = "smoke, standard or exhaustive. The default is standard, or smoke on the simulator."
 _ALLOW = "Claims that may be UNSUPPORTED without failing the run. May be repeated."
 _RANGE = (
