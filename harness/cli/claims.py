@@ -35,7 +35,8 @@ def explain(
     settings: Settings,
     name: Annotated[str, Argument(metavar="ID", help="A claim.")],
     operands: Annotated[
-        list[str], Argument(metavar="OPERAND...", help="Bit patterns in hex, as in a vector file.")
+        list[str],
+        Argument(metavar="OPERAND...", help="Bit patterns in hex, or values such as 1.5 or -0x1p-3."),
     ],
     reading: Annotated[
         str | None, Option("--reading", metavar="NAME", help="Judge by this reading alone.")
@@ -52,16 +53,17 @@ def explain(
             raise InputError(f"{claim.id} has no reading {reading!r}; it has {', '.join(readings) or 'none'}")
         claim = replace(claim, readings=(readings[reading.lower()],))
 
-    from regulp.harness.cli.explaining import expectation, parse_operands
+    from regulp.harness.cli.explaining import expectation
+    from regulp.harness.cli.operands import parse_operands
     from regulp.harness.cli.trial import GivenResult, trial
     from regulp.harness.run.calls import Caller
     from regulp.harness.run.secrets import HIDDEN
     from regulp.results.phrases import printable
     from regulp.targets import UnsupportedError
 
-    case = parse_operands(claim, operands)
+    case, conversions = parse_operands(claim, operands)
     caller = Caller.of(settings) if got is None else Caller(GivenResult(claim, got))
-    print("\n".join(expectation(claim, case)), flush=True)
+    print("\n".join([*conversions, *expectation(claim, case)]), flush=True)
     try:
         lines, passed = trial(claim, case, caller)
     except UnsupportedError as error:

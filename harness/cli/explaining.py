@@ -6,29 +6,11 @@ import mpmath
 import numpy as np
 
 from regulp.formats import Format
-from regulp.harness.vectors.layout import LineLayout
 from regulp.judge import definition
 from regulp.judge.cases import Codes, show
 from regulp.judge.grading import ideal_code
 from regulp.oracles import scalar
-from regulp.spec import Claim, InputError, Reading
-
-
-def parse_operands(claim: Claim, words: Sequence[str]) -> Codes:
-    layout = LineLayout(claim.operands)
-    typed = " ".join(words).replace(",", " ").split()
-    if len(typed) != len(layout.columns):
-        raise InputError(f"{claim.id} takes {layout}: {len(layout.columns)} in all, not {len(typed)}")
-    numbers = []
-    for word, column in zip(typed, layout.columns, strict=True):
-        try:
-            number = int(word, 16)
-        except ValueError:
-            raise InputError(f"{column.name} is {word!r}, but must be a bit pattern in hex") from None
-        if number >> column.bits or word.startswith("-"):
-            raise InputError(f"{column.name} is {word}, which is no pattern of {column.bits} bits in hex")
-        numbers += [number >> shift & (1 << 64) - 1 for shift in range(0, column.bits, 64)]
-    return [codes.reshape(-1).tolist() for codes in layout.from_words(np.array([numbers], np.uint64))]
+from regulp.spec import Claim, Reading
 
 
 def expectation(claim: Claim, case: Codes) -> Iterator[str]:

@@ -32,12 +32,13 @@ def export(settings: Settings) -> None:
 @takes("out", "deviations", "spec", "allow_unsupported")
 def check(
     settings: Settings,
-    source: Annotated[
-        Path,
+    sources: Annotated[
+        list[Path],
         Argument(
-            metavar="DIR|FILE",
+            metavar="DIR|FILE...",
             readable=False,
-            help="An export with its result files or, with --claim, a vector file (- for standard input).",
+            help="An export with its result files. With --claim: a hex file (- for standard input), "
+            "or a .bin or .npy file for each operand and result.",
         ),
     ],
     claim: Annotated[
@@ -57,8 +58,11 @@ def check(
         table = load_spec(settings.spec)
         known = load_deviations(settings.deviations, table)
         allowed = {chosen.id for chosen in table.select(allow_unsupported)} if allow_unsupported else set()
+        source = sources[0]
         if claim is not None:
-            planned = file_check(table.claim(claim), source, table, known)
+            planned = file_check(table.claim(claim), sources, table, known)
+        elif len(sources) > 1:
+            raise InputError("several files need --claim ID; exports are checked one at a time")
         elif source.is_dir():
             planned = export_check(source, table, known, allowed)
         else:

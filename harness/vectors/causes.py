@@ -48,7 +48,7 @@ def header_or_case(line: bytes) -> str | None:
 def cause(error: LineError, line: bytes, offset: int, column: int, layout: LineLayout) -> str:
     """Return the message for a line that the parser refused at byte `offset`, in field `column`."""
     if b"\0" in line:
-        return "the file is UTF-16 or binary; save it as ASCII or UTF-8 text"
+        return "the file is UTF-16 or binary; save text as ASCII or UTF-8, and name arrays .bin or .npy"
     if error is LineError.LONG_LINE:
         return f"the line is longer than the limit of {MAX_LINE_BYTES:,} bytes"
     if error is LineError.EMPTY_FIELD:

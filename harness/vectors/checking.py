@@ -8,6 +8,7 @@ from pathlib import Path
 
 from regulp.harness.run.provenance import new_record
 from regulp.harness.run.reproducers import Reproducers
+from regulp.harness.vectors.dumps import is_dump
 from regulp.harness.vectors.judging import FileJudge, result_files
 from regulp.harness.vectors.manifest import MANIFEST, Entry, read_manifest
 from regulp.judge.audit import OracleDisagreementError
@@ -47,14 +48,16 @@ class Check:
         return self.record.model_copy(update={"claims": claims, "problem": problem, "timing": timing})
 
 
-def file_check(claim: Claim, path: Path, spec: Spec, deviations: Deviations) -> Check:
+def file_check(claim: Claim, paths: Sequence[Path], spec: Spec, deviations: Deviations) -> Check:
     judge = FileJudge(deviations, DEFAULT_SEED)
     scope = Scope(
         profile="file", seed=DEFAULT_SEED, selection=[claim.id], claims_in_spec=len(spec.claims), inputs=""
     )
-    target = TargetInfo(name="vector file", options={"file": str(path)})
+    target = TargetInfo(name="vector file", options={"file": " ".join(map(str, paths))})
     record = new_record(target, scope, spec, deviations, [unstarted(claim, [0], 1, complete=False)])
-    return Check(record, judge, [partial(judge.judge_file, claim, path)])
+    if len(paths) > 1 or is_dump(paths[0]):
+        return Check(record, judge, [partial(judge.judge_dumps, claim, paths)])
+    return Check(record, judge, [partial(judge.judge_file, claim, paths[0])])
 
 
 def export_check(folder: Path, spec: Spec, deviations: Deviations, may_be_unsupported: set[str]) -> Check:

@@ -1,8 +1,8 @@
-"""Judges vector files: anyone's file of whole cases, or the results that came back for an export."""
+"""Judges vector files: anyone's hex file or array dumps, or the results that came back for an export."""
 
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import partial, reduce
@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import cast
 
 from regulp.harness.run.diagnosis import diagnosed_evidence
+from regulp.harness.vectors.dumps import read_dumps
 from regulp.harness.vectors.layout import LineLayout
 from regulp.harness.vectors.manifest import (
     BINARY_RESULTS,
@@ -58,10 +59,25 @@ class FileJudge:
             print(f"{reader.path}:{line}: read as a title or header, not as a case", file=sys.stderr)
         if not reader.count:
             raise InputError(f"the file has no cases; a case is a line of {layout}", reader.path)
+        return self._evidence_of_file(judgement, reader.path)
+
+    def judge_dumps(self, claim: Claim, paths: Sequence[Path]) -> Evidence:
+        judgement = Judgement(claim, self.deviations, self.seed)
+        operands = len(claim.operands)
+        for start, arrays in read_dumps(claim, paths, LineLayout(claim.operands).batch_cases):
+            batch, locate = (
+                Batch(tuple(arrays[:operands]), start),
+                partial(_case_place, paths[operands], start),
+            )
+            with self._timed():
+                judgement.add(batch, arrays[operands:], locate=locate, in_registers=False)
+        return self._evidence_of_file(judgement, paths[0])
+
+    def _evidence_of_file(self, judgement: Judgement, path: Path) -> Evidence:
         with self._timed():
             evidence = diagnosed_evidence(judgement, 0)
         if not evidence.checked:
-            raise InputError("the vendor promises nothing for any case of this file", reader.path)
+            raise InputError("the vendor promises nothing for any case of this file", path)
         return evidence
 
     def judge_export(self, claim: Claim, folder: Path, manifest: Manifest, entry: Entry) -> Evidence:
@@ -141,6 +157,10 @@ def _verify(claim: Claim, entry: Entry, manifest: Manifest, path: Path) -> None:
 def _miscount(reader: HexReader | BinaryReader, entry: Entry) -> InputError:
     found = f"ends after {reader.count:,} cases" if reader.count else "is empty"
     return InputError(f"the file {found}, but the export has {entry.cases:,} cases", reader.path)
+
+
+def _case_place(path: Path, start: int, index: int) -> dict[str, str]:
+    return {"file": str(path), "index": str(start + index)}
 
 
 def _place(reader: HexReader | BinaryReader, cases: CasesRead, index: int) -> dict[str, str]:

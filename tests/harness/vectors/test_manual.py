@@ -12,7 +12,7 @@ import pytest
 
 REPOSITORY = Path(__file__).parents[3]
 PAGE = (REPOSITORY / "docs/vector-files.md").read_text(encoding="utf-8")
-VERILOG_EXAMPLE, PIPE_EXAMPLE = re.findall(r"```sh\n(.*?)```", PAGE, re.DOTALL)
+VERILOG_EXAMPLE, PIPE_EXAMPLE, DUMP_EXAMPLE = re.findall(r"```sh\n(.*?)```", PAGE, re.DOTALL)
 LINES = re.findall(r"^\| [^|]+ \| `([\w.-]+)` \| `([0-9A-F ]+)` \|", PAGE, re.MULTILINE)
 
 needs_iverilog = pytest.mark.skipif(
@@ -54,8 +54,9 @@ def test_the_widest_line_survives_readmemh_and_writememh(regulp):
     assert [int(word, 16) for word in copied.split()] == words
 
 
-def test_the_piped_example_passes(tmp_path):
-    status, claim = run_commands(PIPE_EXAMPLE, tmp_path)
+@pytest.mark.parametrize("commands", [PIPE_EXAMPLE, DUMP_EXAMPLE], ids=["pipe", "dumps"])
+def test_an_example_of_ones_own_files_passes(commands, tmp_path):
+    status, claim = run_commands(commands, tmp_path)
     assert (status, claim["checked"]) == (0, 2)
 
 
