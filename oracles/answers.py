@@ -28,6 +28,8 @@ class FieldAnswer:
     """The least and greatest magnitudes within a bound on the real error."""
     doubtful: Flags | None = None
     """The cases that the error bound could not decide, which `fast.answer` then gave to mpmath."""
+    settled: Flags | None = None
+    """Beside an asymptote: `exact` is on the right side of every boundary, whatever its error."""
 
 
 @dataclass

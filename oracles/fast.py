@@ -133,13 +133,21 @@ class Evaluator:
 def _floating(claim: Claim, operands: Sequence[Bits], reading: Reading) -> FieldAnswer:
     function, size = FUNCTIONS[claim.operation], operands[0].size
     if not function.fast:
-        return FieldAnswer(np.zeros(size), np.zeros(size), np.zeros(size, bool), doubtful=np.ones(size, bool))
+        want, exact, other_zeros = np.zeros((3, size))
+        alternative = other_zeros if function.signless_zeros else None
+        return FieldAnswer(want, exact, np.zeros(size, bool), alternative, doubtful=np.ones(size, bool))
     exact, arguments = Evaluator(claim, reading, size)(operands)
     strict = np.zeros(size, bool)
     for values in arguments:
         kernels.mark_dictated_zeros(values, exact, strict)
     kernels.fill_listed(arguments[0], function.exact_table, exact, strict)
-    return replace(nearest(exact, claim.destination, function.fast.error), strict=strict)
+    settled = np.zeros(size, bool)
+    for line in function.fast.asymptotes:
+        kernels.keep_to_side(arguments[0], tuple(map(float, line)), exact, settled)
+    field = replace(nearest(exact, claim.destination, function.fast.error), strict=strict, settled=settled)
+    if field.doubtful is not None:
+        field.doubtful &= ~settled
+    return field
 
 
 def _muls_cast(claim: Claim, operands: Sequence[Bits], reading: Reading) -> FieldAnswer:

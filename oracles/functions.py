@@ -13,7 +13,9 @@ import mpmath
 import numpy as np
 
 from regulp.oracles import exact, kernels
+from regulp.oracles.elementary import ELEMENTARY
 from regulp.oracles.exact import add, mul
+from regulp.oracles.piecewise import PIECEWISE
 from regulp.oracles.records import EVERYWHERE, FastForm, Function
 from regulp.spec import Operation
 
@@ -67,5 +69,5 @@ _BY_NAME = {
     "cast": Function(operator.pos, fast=FastForm(np.positive), monotonic=EVERYWHERE),
 }
 
-FUNCTIONS = {Operation(name): function for name, function in _BY_NAME.items()}
+FUNCTIONS = {Operation(name): function for name, function in (_BY_NAME | ELEMENTARY | PIECEWISE).items()}
 """By `claim.operation`. A function that is given at run time joins under an `Operation` of a new name."""

@@ -62,7 +62,7 @@ def _sum_to_odd(a: float, b: float) -> float:
 
 
 @inline
-def _horner(coefficients: tuple[float, ...], x: float) -> float:
+def horner(coefficients: tuple[float, ...], x: float) -> float:
     total = coefficients[0]
     for coefficient in coefficients[1:]:
         total = fma(total, x, coefficient)
@@ -79,7 +79,7 @@ def _exp(x: float) -> float:
     shifted = fma(clamped, _LOG2_E, 1.5 * 2.0**52)
     k = shifted - 1.5 * 2.0**52
     r = fma(k, -_LN2_TAIL, fma(k, -_LN2, clamped))
-    value = bits_double(double_bits(_horner(_EXP_SERIES, r)) + (double_bits(shifted) << 52))
+    value = bits_double(double_bits(horner(_EXP_SERIES, r)) + (double_bits(shifted) << 52))
     return value if abs(x) < math.inf else (0.0 if x < 0 else x)
 
 
@@ -96,7 +96,7 @@ def _log(x: float, log_two: float, log_e: float) -> float:
     s = (m - 1) / (m + 1)
     square = s * s
     # Two short chains of multiply-adds, which the processor can overlap.
-    series = fma(_horner(_ATANH_ODD, square * square), square, _horner(_ATANH_EVEN, square * square))
+    series = fma(horner(_ATANH_ODD, square * square), square, horner(_ATANH_EVEN, square * square))
     value = fma(float(k), log_two, series * s * log_e)
     value = value if x < math.inf else x
     return value if x > 0 else (-math.inf if x == 0 else math.nan)
@@ -191,6 +191,18 @@ def fill_listed(operands: Values, table: Values, exact: Values, strict: Flags) -
 def mark_dictated_zeros(operands: Values, exact: Values, strict: Flags) -> None:
     for i in range(len(exact)):
         strict[i] |= (exact[i] == 0) & ((operands[i] == 0) | (abs(operands[i]) == math.inf))
+
+
+@kernel
+def keep_to_side(x: Values, asymptote: tuple[float, ...], exact: Values, settled: Flags) -> None:
+    """Move the values of the operands from `low` to `high` strictly to one side of an `Asymptote`."""
+    low, high, offset, slope, side = asymptote
+    for i in range(len(exact)):
+        line = offset + slope * x[i]
+        edge = line + side * abs(line) * 2.0**-52
+        inside = (low <= x[i]) & (x[i] <= high)
+        exact[i] = edge if inside & (side * exact[i] < side * edge) else exact[i]
+        settled[i] |= inside
 
 
 @kernel

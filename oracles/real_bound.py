@@ -32,6 +32,8 @@ def attach_reach(claim: Claim, operands: Sequence[Bits], field: FieldAnswer, *, 
     if not in_eighths:
         # float64 has rounded such a bound, which counts beside a value far below one step.
         slack += ordinary * (APPROXIMATION_ERROR * bound * element.smallest)
+    if field.settled is not None:
+        slack *= ~field.settled
     low, high = np.maximum(magnitude - slack, 0.0), magnitude + slack
     if claim.operation in (Operation.EXP, Operation.EXP_SUB):
         # Two fifths of all floats have an Exp that float64 cannot tell from 1, but its side of 1 is known.

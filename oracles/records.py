@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from math import inf
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,6 +14,21 @@ from regulp.oracles import exact
 from regulp.oracles.exact import Real
 
 EVERYWHERE = ((-inf, inf),)
+
+
+class Asymptote(NamedTuple):
+    """A line, offset + slope * x, that a function follows within 2^-40 for operands from `low` to `high`.
+
+    float64 cannot tell the two apart there, and a tie or the edge of a real bound may lie right on the line.
+    No other lies within 2^-35 of it, so knowing the side decides every such case without mpmath.
+    """
+
+    low: float
+    high: float
+    offset: float
+    slope: float
+    side: float
+    """1 where the function is above the line, and -1 where it is below."""
 
 
 @dataclass(frozen=True)
@@ -24,6 +40,7 @@ class FastForm:
     for all operands but the zeros and infinities in `exact_values`, and keep within `exact.RANGE_LIMIT`."""
     error: float = 0.0
     """A bound on its relative error. Zero where its value always rounds as the exact one does."""
+    asymptotes: tuple[Asymptote, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -42,6 +59,8 @@ class Function:
     """The name, in stimuli/catalog.py, of its families of directed inputs."""
     landmarks: tuple[float, ...] = ()
     """Further values of the one operand that are always tried, with their neighbours."""
+    signless_zeros: bool = False
+    """A result that is exactly zero may have either sign, because the definition does not say which."""
 
     def __call__(self, *operands: float) -> Real:
         """Return the function's value. Where it is not a real number, that is NaN."""

@@ -111,7 +111,8 @@ def _floating(claim: Claim, arguments: Sequence[float], reading: Reading) -> Ele
         mode = muls_cast_ties(reading)
         value = value if Choice.PRODUCT_EXACT in reading else round_to(value, claim.source)
     strict = dictated or function.listed_value(arguments[0]) is not None
-    return Element(round_to(value, claim.destination, mode), value, strict=strict)
+    other_zero = -value if function.signless_zeros and value == 0 else None
+    return Element(round_to(value, claim.destination, mode), value, other_zero, strict)
 
 
 def _complex_quotient(claim: Claim, a: float, b: float, c: float, d: float) -> list[Element] | None:

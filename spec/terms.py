@@ -96,6 +96,7 @@ class Interface:
     operands: list[str]
     types: tuple[str, ...] | list[str] = ("floats",)
     span_bits: int = 0
+    is_instruction: bool = True
 
 
 def read_data(path: Path) -> Any:

@@ -21,6 +21,7 @@ from regulp.stimuli import (
 )
 from regulp.stimuli.codes import around, precision
 from regulp.stimuli.draws import Draw
+from regulp.stimuli.elementary import ELEMENTARY_RECIPES
 from regulp.stimuli.landmarks import with_landmarks
 from regulp.stimuli.recipes import Recipe, moderate, one_special, ordinary, random_patterns
 from regulp.stimuli.shapes import Cases, Signature
@@ -37,6 +38,7 @@ RECIPES = {
     "quotients": products.QUOTIENTS,
     "fused": fused.RECIPE,
     "reduced sums": reductions.SUMS,
+    **ELEMENTARY_RECIPES,
 }
 """By the name that a function's record gives as its `families`."""
 
@@ -56,7 +58,7 @@ def recipe_for(signature: Signature) -> Recipe:
     if operation in (Operation.REDUCE_MAX, Operation.REDUCE_MIN):
         return reductions.EXTREMES
     if operation in COMPARISONS:
-        return RECIPES["general"]
+        return RECIPES["comparisons"]
     recipe, landmarks = RECIPES[FUNCTIONS[operation].families], FUNCTIONS[operation].landmarks
     return replace(recipe, listed=partial(_listed_around, landmarks)) if landmarks else recipe
 

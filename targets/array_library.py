@@ -75,6 +75,12 @@ class ArrayLibrary(Target):
     def flush_mode(self) -> AbstractContextManager[None]:
         """Sets the processor's flush mode where it can, and restores it afterwards."""
 
+    def find_function(self, name: str) -> Any:
+        # Both libraries' `round` takes ties to even, and Truncate's takes them away from zero.
+        if name == "round" or not hasattr(self.library, name):
+            raise UnsupportedError(f"{self.name} has no such function as {name}")
+        return getattr(self.library, name)
+
     def multiply_add(self, a: Any, b: Any, c: Any) -> Any:
         raise UnsupportedError(f"{self.name} has no multiply-add")
 
@@ -121,7 +127,7 @@ class ArrayLibrary(Target):
                 return self.convert(arrays[0] * arrays[1], destination)
             case Operation.REDUCE_SUM:
                 return arrays[0][:, 0] + arrays[0][:, 1]
-        return getattr(self.library, _FUNCTIONS[claim.operation])(*arrays)
+        return self.find_function(_FUNCTIONS.get(claim.operation, claim.operation))(*arrays)
 
 
 def _obstacle(claim: Claim) -> str | None:

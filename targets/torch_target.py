@@ -53,6 +53,11 @@ class TorchTarget(ArrayLibrary):
         # torch.int4 is a placeholder, without operations.
         return None if name == "int4" else getattr(self.library, name, None)
 
+    def find_function(self, name: str) -> Any:
+        if name in ("gelu", "silu"):
+            return getattr(self.library.nn.functional, name)
+        return self.library.round if name == "rint" else super().find_function(name)
+
     def load(self, codes: Bits, element_type: Any) -> Any:
         raw = self.library.from_numpy(codes.view(np.uint8).copy())
         return raw.to(self._device).view(element_type)

@@ -10,6 +10,7 @@ from regulp.formats import Bits, FloatFormat
 from regulp.formats.jit import bits_double, double_bits, kernel
 from regulp.spec import Choice, Claim, Operation
 from regulp.targets.emulator.conversions import inputs, narrow, widen
+from regulp.targets.emulator.elementary import OF_ONE_DOUBLE
 from regulp.targets.emulator.lanes import Reals, Singles, flat
 from regulp.targets.emulator.rounding import Mode, round_to_float
 
@@ -55,6 +56,8 @@ def unrounded(claim: Claim, values: Sequence[Singles]) -> Reals:
                 return _IN_FLOAT64[Operation.MUL](*values, dtype=np.float64)
             assert isinstance(claim.source, FloatFormat)
             return widen(round_to_float(values[0] * values[1], claim.source, Mode()), claim.source)
+    if claim.operation in OF_ONE_DOUBLE:
+        return OF_ONE_DOUBLE[claim.operation](values[0].astype(np.float64))
     if claim.operation in _IN_DECIMAL:
         return _elementary(claim.operation, values[0])
     return _IN_FLOAT64[claim.operation](*values, dtype=np.float64)

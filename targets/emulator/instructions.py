@@ -9,6 +9,7 @@ from regulp.spec import Claim, Operation
 from regulp.spec.terms import COMPARISONS, REDUCTIONS
 from regulp.targets.emulator.approximations import APPROXIMATED, approximate
 from regulp.targets.emulator.conversions import cast, fit, inputs, narrow
+from regulp.targets.emulator.elementary import extreme_of_two
 from regulp.targets.emulator.exact import complex_quotient, unrounded
 from regulp.targets.emulator.reductions import extreme, fill_inactive, tree_sum
 
@@ -23,8 +24,8 @@ _NATIVE: dict[Operation, Callable[..., Bits]] = {
     Operation.SQRT: np.sqrt,
     Operation.NEG: np.negative,
     Operation.ABS: np.abs,
-    Operation.MAX: np.maximum,
-    Operation.MIN: np.minimum,
+    Operation.MAX: extreme_of_two(np.maximum, np.bitwise_and),
+    Operation.MIN: extreme_of_two(np.minimum, np.bitwise_or),
     Operation.EQ: np.equal,
     Operation.NE: np.not_equal,
     Operation.LT: np.less,
@@ -74,4 +75,6 @@ def elementwise(claim: Claim, data: Sequence[Bits]) -> Bits:
     if claim.ulp and operation in APPROXIMATED:
         return approximate(claim, data)
     values = [inputs(claim, codes) for codes in data]
+    if operation in COMPARISONS:
+        return _NATIVE[operation](*values).view(np.uint8)
     return narrow(_NATIVE[operation](*values) if operation in _NATIVE else unrounded(claim, values), claim)

@@ -17,3 +17,8 @@ def test_the_quick_benchmark_prints_its_tables(tmp_path):
         "| `check --claim` | 1,000 |",
     ):
         assert row in ran.output
+
+
+def test_the_benchmark_of_models_prints_its_table(tmp_path):
+    ran = execute([sys.executable, ROOT / "benchmarks" / "c_model.py", "--quick"], tmp_path)
+    assert (ran.status, "| `cmodel` | 4,096 |" in ran.output) == (0, True), ran.output
