@@ -148,6 +148,7 @@ def _shift(instruction: str) -> Any:
 # Numba widens every intermediate integer to 64 bits. Narrowing it at once lets LLVM use 32-bit lanes.
 i32: Callable[[Any], Any] = np.int32
 u32: Callable[[Any], Any] = np.uint32
+f32: Callable[[Any], Any] = np.float32
 i64: Callable[[Any], Any] = np.int64
 shifted_left: Callable[[Any, Any], Any] = _shift("shl")
 shifted_right: Callable[[Any, Any], Any] = _shift("lshr")

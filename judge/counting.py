@@ -13,6 +13,7 @@ Integers = NDArray[np.int64]
 Bytes = NDArray[np.uint8]
 
 _TILE = 1024
+_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 _BUCKET_TOPS = (4, 16, 256, 65536, NO_DISTANCE - 1)
 """Steps up to the first have a bucket each."""
 
@@ -98,22 +99,34 @@ def extend(lowest: Bits, highest: Bits, groups: Bytes, extents: NDArray[np.uint6
 
 
 @inline
-def _term(code: np.uint64, position: np.uint64) -> np.uint64:
-    """The weight is odd, so no change to one output leaves the sum as it was."""
-    weight = position * np.uint64(0x9E3779B97F4A7C15)
-    return ((code ^ (code >> np.uint64(32))) + np.uint64(1)) * (
-        (weight ^ (weight >> np.uint64(29))) | np.uint64(1)
-    )
+def _factor(code: np.uint64) -> np.uint64:
+    return (code ^ (code >> np.uint64(32))) + np.uint64(1)
+
+
+@inline
+def _weight(scrambled: np.uint64) -> np.uint64:
+    """Make an odd weight from a position times `_MULTIPLIER`, so that any one changed output shows."""
+    return (scrambled ^ (scrambled >> np.uint64(29))) | np.uint64(1)
 
 
 @kernel
 def digest_run(codes: Bits, start: int) -> tuple[np.uint64, bool]:
     """The digest of consecutive outputs, and whether they are all the same."""
-    total, varied = np.uint64(0), np.uint64(0)
+    # Vector units have no 64-bit product, so positions are scrambled by repeated addition.
+    scrambled, constant = np.uint64(start) * _MULTIPLIER, codes[0] == codes[-1]
+    if constant:
+        varied = codes[0] ^ codes[0]
+        for i in range(len(codes)):
+            varied |= codes[i] ^ codes[0]
+        constant = varied == 0
+    total = np.uint64(0)
+    if constant:
+        for _ in range(len(codes)):
+            total, scrambled = total + _weight(scrambled), scrambled + _MULTIPLIER
+        return total * _factor(np.uint64(codes[0])), True
     for i in range(len(codes)):
-        total += _term(np.uint64(codes[i]), np.uint64(start + i))
-        varied |= np.uint64(codes[i] ^ codes[0])
-    return total, varied == 0
+        total, scrambled = total + _factor(np.uint64(codes[i])) * _weight(scrambled), scrambled + _MULTIPLIER
+    return total, False
 
 
 @kernel
@@ -126,7 +139,7 @@ def digest_scattered(
         tile, places = codes[first : first + _TILE], positions[first : first + _TILE]
         for i in range(len(tile)):
             position = start + (places[i] if len(places) else first + i)
-            terms[i] = _term(np.uint64(tile[i]), np.uint64(position))
+            terms[i] = _factor(np.uint64(tile[i])) * _weight(np.uint64(position) * _MULTIPLIER)
         tile_bins = bins[first : first + _TILE]
         for i in range(len(tile)):
             digests[tile_bins[i]] += terms[i]

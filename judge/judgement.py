@@ -2,9 +2,7 @@
 
 import random
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
 from functools import cache, cached_property, reduce
-from itertools import pairwise
 
 import numpy as np
 
@@ -16,17 +14,18 @@ from regulp.judge.digests import Digests
 from regulp.judge.ends import all_are_exact, all_fail_alike, is_monotonic_over
 from regulp.judge.grading import Grades, grade, same_results
 from regulp.judge.observations import SubnormalWatch
+from regulp.judge.rules import Errors
 from regulp.judge.sample import Sample
 from regulp.judge.screening import Screen
+from regulp.judge.selection import Call, Locate, Selection
 from regulp.judge.tally import Block, Tallier
+from regulp.judge.tiles import Tiles
 from regulp.oracles import fast
 from regulp.oracles.answers import Answer, Flags, case_codes
 from regulp.oracles.policy import oracle_choices
 from regulp.results.record import BIN_BITS, Evidence
 from regulp.spec import Claim, Reading
 from regulp.spec.batches import Batch, lead_codes
-
-Locate = Callable[[int], Mapping[str, str]]
 
 BLOCK_LANES = 1 << 16
 """Judged at a time: enough to hide the cost of each call, and few enough to stay in cache."""
@@ -35,45 +34,11 @@ _WATCHED_CASES = 1 << 20
 _WORTH_SCREENING, _PRIMER = 1 << 16, 1 << 13
 
 
-@dataclass
-class _Call:
-    """One batch, with the target's results for it."""
-
-    batch: Batch
-    results: Sequence[Bits]
-    locate: Locate | None
-    lanes_per_case: int | None
-    cases_per_register: int
-    failures: dict[Reading, list[Bits]] = field(default_factory=dict)
-
-    def rows(self, judged: Bits) -> Bits:
-        """Turn positions among the judged cases into positions in the batch."""
-        return judged if self.batch.wanted is None else self.batch.wanted[judged]
-
-    @cached_property
-    def judged_cases(self) -> tuple[Sequence[Bits], Sequence[Bits]]:
-        """The operands and results of the cases that count, without those that only fill a register."""
-        return (
-            (self.batch.operands, self.results) if self.batch.wanted is None else self.at(self.batch.wanted)
-        )
-
-    def at(self, rows: Bits | list[int]) -> tuple[list[Bits], list[Bits]]:
-        """Return the operands and results in these rows of the batch."""
-        operands = [codes.take(rows, 0) for codes in self.batch.operands]
-        return operands, [codes.take(rows, 0) for codes in self.results]
-
-    def whereabouts(self, judged: int) -> tuple[int, int | None, dict[str, str]]:
-        batch, row = self.batch, int(self.rows(np.array(judged)))
-        position = batch.start + row if batch.positions is None else int(batch.positions[row])
-        lane = self.lanes_per_case and row % self.cases_per_register * self.lanes_per_case
-        return position, lane, dict(self.locate(row)) if self.locate else {}
-
-
 class Judgement:
     """Collects the evidence on one claim: `add` judges each batch, and `evidence` sums them up.
 
-    A batch is judged from its two ends where that is a proof, or else screened if it is large. The cases that
-    remain meet the full rules. Whichever way a case went, it may be drawn for the audit.
+    A sweep's batch is judged from its two ends, or by tiles, where that is a proof. What remains of a large
+    batch is screened, and the rest meets the full rules. A case may be audited whichever way it went.
     """
 
     def __init__(self, claim: Claim, deviations: Deviations, seed: int, *, observe: bool = True) -> None:
@@ -84,6 +49,7 @@ class Judgement:
         self._digests = Digests()
         self._watch = SubnormalWatch(claim) if observe else None
         self._audit_gaps = random.Random(f"{seed} {claim.id}")
+        self._mostly_failing, self._graded = False, 0
         self._next_audit = self.judged = self._left_out = self._searched = self._escalated = self._audited = 0
 
     @property
@@ -94,6 +60,10 @@ class Judgement:
     @cached_property
     def _screen(self) -> Screen | None:
         return Screen.of(self.claim)
+
+    @cached_property
+    def _tiles(self) -> Tiles | None:
+        return Tiles.of(self.claim) if self._screen else None
 
     @property
     def _watching(self) -> bool:
@@ -111,25 +81,34 @@ class Judgement:
     ) -> None:
         """Judge a batch. `in_registers` is false for cases with no lane, `planned` for a search's cases."""
         claim = self.claim
-        call = _Call(batch, results, locate, claim.span if in_registers else None, claim.cases_per_register)
-        operands, results = call.judged_cases
-        if not (cases := len(operands[0])):
+        lanes = claim.span if in_registers else None
+        call = Call(batch, results, locate, lanes, claim.cases_per_register, {})
+        cases = Selection(call, batch.operands, results, range(len(batch)))
+        # The other cases only fill their registers.
+        cases = cases if batch.wanted is None else cases.at(batch.wanted)
+        if not len(cases):
             return
-        bins = self._bins(operands, consecutive=batch.consecutive)
-        constant = planned and self._digests.add(batch, results, bins)
-        due, talliers = self._due_for_audit(cases), self.talliers
-        may_skip = batch.wanted is None and not self._watching
-        constant = constant and batch.consecutive and is_monotonic_over(claim, operands[0])
-        if may_skip and constant and isinstance(bins, int):
-            talliers = [tallier for tallier in talliers if not self._add_from_ends(tallier, call, bins, due)]
-        if may_skip and talliers and cases >= _WORTH_SCREENING and self._screen:
-            self._add_screened(self._screen, talliers, call, bins, due)
+        cases.bins = self._bins(cases.operands, consecutive=batch.consecutive)
+        cases.due = self._due_for_audit(len(cases))
+        constant = planned and self._digests.add(batch, cases.results, cases.bins)
+        in_order = batch.consecutive and batch.wanted is None and isinstance(cases.bins, int)
+        talliers = self.talliers
+        if (
+            constant
+            and in_order
+            and len(cases) > 1
+            and not self._watching
+            and is_monotonic_over(claim, cases.operands[0])
+        ):
+            talliers = [tallier for tallier in talliers if not self._add_from_ends(tallier, cases)]
+        if talliers and len(cases) >= _WORTH_SCREENING and not self._watching and self._screen:
+            self._add_large(self._screen, talliers, cases, in_order=in_order)
         elif talliers:
-            self._add_plainly(talliers, call, bins, due, self.judged)
+            self._add_plainly(talliers, cases)
         for reading, failures in call.failures.items():
             self.samples[reading].take(batch.operands, call.results, np.concatenate(failures))
-        self.judged += cases
-        self._searched += 0 if planned else cases
+        self.judged += len(cases)
+        self._searched += 0 if planned else len(cases)
 
     def evidence(self, part: int) -> Evidence:
         # No failure is shown on the fast path's word alone.
@@ -171,71 +150,81 @@ class Judgement:
         self._audited += len(due)
         return due
 
-    def _add_screened(
-        self, screen: Screen, talliers: list[Tallier], call: _Call, bins: Bytes | int, due: list[int]
+    def _add_large(
+        self, screen: Screen, talliers: list[Tallier], cases: Selection, *, in_order: bool
     ) -> None:
-        cases = len(call.batch)
+        failed_before, size = talliers[0].failed, len(cases)
         # In a bin with no errors yet, a few cases go first so that the rest have something to be held to.
-        fresh = isinstance(bins, int) and talliers[0].errors_seen()[bins] < 0
-        for start, stop in pairwise((0, _PRIMER, cases) if fresh else (0, cases)):
-            rows, off = screen.sift(
-                [codes[start:stop] for codes in call.batch.operands],
-                call.results[0][start:stop],
-                bins if isinstance(bins, int) else bins[start:stop],
-                reduce(np.minimum, (tallier.errors_seen() for tallier in talliers)),
-            )
+        if isinstance(cases.bins, int) and talliers[0].errors_seen()[cases.bins] < 0:
+            self._add_plainly(talliers, cases.between(0, _PRIMER))
+            cases = cases.between(_PRIMER, size)
+        errors_seen = reduce(np.minimum, (tallier.errors_seen() for tallier in talliers))
+        if in_order and self._tiles:
+            cases = self._left_by_tiles(self._tiles, talliers, cases, errors_seen)
+        if len(cases) and not self._mostly_failing:
+            left, off = screen.sift(cases.operands, cases.results[0], cases.bins, errors_seen)
             for tallier in talliers:
-                tallier.add_unremarkable(stop - start - len(rows), off)
-            if len(rows):
-                rows += start
-                left_over = replace(call, batch=replace(call.batch, wanted=rows))
-                its_bins = bins if isinstance(bins, int) else bins[rows]
-                its_due = [int(rows.searchsorted(case)) for case in due if case in rows]
-                self._add_plainly(talliers, left_over, its_bins, its_due, self.judged + start)
-            for tallier in talliers:
-                set_aside = [case for case in due if start <= case < stop and case not in rows]
-                self._audit_shortcut(tallier.reading, call, set_aside, passed=True)
+                tallier.add_unremarkable(len(cases) - len(left), off)
+                self._audit_shortcut(tallier, cases, {case: True for case in cases.due if case not in left})
+            cases = cases.at(left)
+        self._add_plainly(talliers, cases)
+        self._mostly_failing = talliers[0].failed - failed_before > 0.6 * size
 
-    def _audit_shortcut(self, reading: Reading, call: _Call, rows: list[int], *, passed: bool) -> None:
-        """Audit cases that were given a verdict without meeting the full rules."""
-        if rows:
-            operands, results = call.at(rows)
-            verdicts = {case: (case_codes(results, case), passed) for case in range(len(rows))}
-            audit(self.claim, operands, reading, fast.answer(self.claim, operands, reading), verdicts)
+    def _left_by_tiles(
+        self, tiles: Tiles, talliers: list[Tallier], cases: Selection, errors: Errors
+    ) -> Selection:
+        assert isinstance(cases.bins, int)
+        # A deviation needs the steps of each failure.
+        distance = min(tallier.distance_seen(with_failures=not self._excuses) for tallier in talliers)
+        counted = tiles.count(cases.operands[0], cases.results[0], float(errors[cases.bins]), distance)
+        if counted is None:
+            return cases
+        left, histogram, failed = counted
+        failures = int(np.count_nonzero(failed))
+        for tallier in talliers:
+            tallier.add_histogram(histogram)
+            if failures:
+                ends = cases.operands[0][[int(failed.argmax()), failed.tobytes().rindex(1)]]
+                tallier.add_over_bound(failures, ends, cases.bins)
+                if self.samples[tallier.reading].has_room:
+                    cases.note_failures(tallier.reading, failed)
+            verdicts = {case: not (failures and failed[case]) for case in cases.due if case not in left}
+            self._audit_shortcut(tallier, cases, verdicts)
+        return cases.at(left)
 
-    def _add_plainly(
-        self, talliers: list[Tallier], call: _Call, bins: Bytes | int, due: list[int], serial: int
-    ) -> None:
-        operands, results = call.judged_cases
+    def _audit_shortcut(self, tallier: Tallier, cases: Selection, passed: Mapping[int, bool]) -> None:
+        """Audit the verdicts, by position, of cases that did not meet the full rules."""
+        if passed:
+            due = cases.at(np.array(list(passed)))
+            verdicts = {
+                case: (case_codes(due.results, case), each) for case, each in enumerate(passed.values())
+            }
+            answer = fast.answer(self.claim, due.operands, tallier.reading)
+            audit(self.claim, due.operands, tallier.reading, answer, verdicts)
+
+    def _add_plainly(self, talliers: list[Tallier], cases: Selection) -> None:
         step = BLOCK_LANES // self.claim.span
-        for start in range(0, len(operands[0]), step):
-            rows = slice(start, start + step)
-            block = Block(
-                [codes[rows] for codes in operands],
-                [codes[rows] for codes in results],
-                bins if isinstance(bins, int) else bins[rows],
-                serial + start,
-                lambda index, start=start: call.whereabouts(start + index),  # type: ignore[misc]
-            )
-            self._add_block(
-                talliers, call, block, start, [i - start for i in due if start <= i < start + step]
-            )
+        for start in range(0, len(cases), step):
+            self._add_block(talliers, cases.between(start, start + step))
 
-    def _add_block(
-        self, talliers: list[Tallier], call: _Call, block: Block, start: int, due: list[int]
-    ) -> None:
-        claim, cases = self.claim, len(block.results[0])
+    def _block_of(self, cases: Selection) -> Block:
+        self._graded += len(cases)
+        return Block(cases.operands, cases.results, cases.bins, self._graded - len(cases), cases.whereabouts)
+
+    def _add_block(self, talliers: list[Tallier], cases: Selection) -> None:
+        """Apply the full rules."""
+        claim, block = self.claim, self._block_of(cases)
         answers: dict[Reading, Answer] = {}
-        replayed = (
-            cache(lambda model: self._equals_model(call, model, start, cases)) if self._excuses else None
-        )
+        replayed = cache(lambda model: self._equals_model(cases, model)) if self._excuses else None
         for tallier in talliers:
             choices = oracle_choices(tallier.reading)
             if choices not in answers:
                 answers[choices] = fast.answer(claim, block.operands, choices)
             answer = answers[choices]
             grades = grade(claim, tallier.reading, answer, block.results)
-            verdicts = {case: (case_codes(block.results, case), not grades.violations[case]) for case in due}
+            verdicts = {
+                case: (case_codes(block.results, case), not grades.violations[case]) for case in cases.due
+            }
             audit(claim, block.operands, tallier.reading, answer, verdicts)
             if tallier.add_passes(block, grades):
                 continue
@@ -244,9 +233,7 @@ class Judgement:
                 self._excuse(tallier, block, grades, groups, replayed)
             tallier.add(block, answer, grades, groups)
             if self.samples[tallier.reading].has_room and groups.any():
-                call.failures.setdefault(tallier.reading, []).append(
-                    call.rows(start + np.flatnonzero(groups))
-                )
+                cases.note_failures(tallier.reading, groups)
         first = next(iter(answers.values()))
         if self._watch and self._watching:
             self._watch.watch(block.operands, block.results, first)
@@ -274,34 +261,32 @@ class Judgement:
             )
             tallier.excuse(groups, failures[inside], excuse.entry)
 
-    def _equals_model(self, call: _Call, model: Model, start: int, cases: int) -> Flags:
+    def _equals_model(self, cases: Selection, model: Model) -> Flags:
         """Say which results a fault model gives too. It runs on whole registers, as lanes may matter."""
-        rows, lanes = call.rows(np.arange(start, start + cases)), self.claim.cases_per_register
+        call, rows, lanes = cases.call, cases.rows_of(np.arange(len(cases))), self.claim.cases_per_register
         around = slice(rows[0] - rows[0] % lanes, rows[-1] + lanes - rows[-1] % lanes)
         modelled = model(self.claim, [codes[around] for codes in call.batch.operands])
         same = same_results(self.claim, [codes[around] for codes in call.results], modelled)
         judged: Flags = same[rows - around.start]
         return judged
 
-    def _add_from_ends(self, tallier: Tallier, call: _Call, only_bin: int, due: list[int]) -> bool:
+    def _add_from_ends(self, tallier: Tallier, cases: Selection) -> bool:
         """Judge a batch whose outputs are all the same from its two ends, where that is a proof."""
-        claim, rows = self.claim, sorted({0, len(call.batch) - 1})
-        operands, results = call.at(rows)
-        answer = fast.answer(claim, operands, tallier.reading)
-        grades = grade(claim, tallier.reading, answer, results)
+        claim, ends = self.claim, self._block_of(cases.at(np.array([0, len(cases) - 1])))
+        answer = fast.answer(claim, ends.operands, tallier.reading)
+        grades = grade(claim, tallier.reading, answer, ends.results)
         # Deviations and the diagnosis need the failures themselves.
         only_counted = not (self._excuses or self.samples[tallier.reading].has_room)
         if not (
             all_are_exact(claim, tallier.reading, answer, grades)
-            or (only_counted and all_fail_alike(claim, tallier.reading, answer, grades, results[0]))
+            or (only_counted and all_fail_alike(claim, tallier.reading, answer, grades, ends.results[0]))
         ):
             return False
-        ends = Block(operands, results, only_bin, self.judged, lambda index: call.whereabouts(rows[index]))
         groups = tallier.groups_of(ends, answer, grades)
         if groups[0] != groups[-1]:
             return False
-        self._audit_shortcut(tallier.reading, call, due, passed=not groups[0])
+        self._audit_shortcut(tallier, cases, dict.fromkeys(cases.due, not groups[0]))
         if not tallier.add_passes(ends, grades):
             tallier.add(ends, answer, grades, groups)
-        tallier.add_alike(len(call.batch) - len(rows), int(grades.steps[0]), int(groups[0]), only_bin)
+        tallier.add_alike(len(cases) - 2, int(grades.steps[0]), int(groups[0]), int(cases.bins))
         return True

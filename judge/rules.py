@@ -48,6 +48,8 @@ NO_DISTANCE = 2**31 - 1
 MOST_STEPS = NO_DISTANCE - 1
 ERROR_UNITS = 10_000
 """Real errors are whole multiples of one ulp over this, so that the oracle's last bits never show."""
+ROUNDS_DOWN = 0.49
+"""An error that is no more than this many units above a whole number is recorded as that number."""
 
 
 class Rules(NamedTuple):

@@ -14,7 +14,7 @@ from regulp.formats.compiled import widened
 from regulp.formats.jit import i32, inline, kernel, shifted_left, shifted_right, u32, where
 from regulp.judge.counting import Bytes, Integers
 from regulp.judge.grading import rules_for
-from regulp.judge.rules import ERROR_UNITS, Errors
+from regulp.judge.rules import ERROR_UNITS, ROUNDS_DOWN, Errors
 from regulp.oracles import fast
 from regulp.oracles.functions import FUNCTIONS
 from regulp.oracles.policy import flushes_inputs
@@ -25,7 +25,6 @@ _CHUNK = 1 << 16
 """Cases whose exact values are computed at a time: enough to hide the cost of the calls."""
 _STEP, _HALF_STEP = 1 << 29, 1 << 28
 _INFINITY, _NEVER = 0x7FF << 20, (1 << 31) - 1
-_ROUNDS_DOWN = 0.49
 # A magnitude rounds up past these fractions: if positive, if negative, and the change for an odd code.
 _THRESHOLDS = {
     Rounding.RINT: (_HALF_STEP, _HALF_STEP, -1),
@@ -80,7 +79,8 @@ class Screen:
         )
         vanishing = [tiny if threshold or claim.flushes else 1 for threshold in thresholds[:2]]
         to_nearest = 0 < thresholds[0] < _STEP
-        nans_differ = any(rules.nan_has_sign or rules.nan_becomes_zero for rules in every)
+        # A complex quotient that is left out has NaN for its value.
+        nans_differ = claim.is_complex or any(rules.nan_has_sign or rules.nan_becomes_zero for rules in every)
         reach = min(claim.real_ulp or 2 * claim.ulp, 2)
         usual = min(claim.real_ulp or min(claim.ulp, 1) + (0.5 if to_nearest else 1), 2)
         marks = _Marks(
@@ -106,7 +106,10 @@ class Screen:
     def of(cls, claim: Claim) -> Self | None:
         """Return the claim's screen, if its results are a fast form's values rounded once."""
         element, function = claim.destination, FUNCTIONS.get(claim.operation)
-        if not (function and function.fast) or claim.masked or claim.is_complex or claim.span > 2:
+        if not (function and function.fast) or claim.masked or claim.span > 2:
+            return None
+        # The count of results that are a step off would be one of components.
+        if claim.is_complex and claim.ulp:
             return None
         if len({flushes_inputs(claim, reading) for reading in claim.readings}) > 1:
             return None
@@ -121,10 +124,14 @@ class Screen:
 
         `errors_seen` has, for each bin, the error that a case must exceed to change any maximum.
         """
-        errors = np.minimum(errors_seen, 2 * ERROR_UNITS, dtype=np.float64) + _ROUNDS_DOWN
+        errors = np.minimum(errors_seen, 2 * ERROR_UNITS, dtype=np.float64) + ROUNDS_DOWN
         limits = (errors * (_STEP / ERROR_UNITS)).astype(np.int32) - abs(self._marks.doubt)
         if isinstance(bins, int):
             limits, bins = limits[bins : bins + 1], np.empty(0, np.uint8)
+        width, codes = codes.size // len(codes), codes.reshape(-1)
+        operands = operands if width == 1 else [each.reshape(-1) for each in operands]
+        # Both components of a complex value are in its bin, and each is sifted as a case of its own.
+        bins = bins if width == 1 else (bins.astype(np.uint16) * 0x101).view(np.uint8)
         rows, left, off = np.empty(len(codes), np.int64), 0, 0
         for start in range(0, len(codes), _CHUNK):
             chunk = slice(start, start + _CHUNK)
@@ -132,7 +139,8 @@ class Screen:
             results = widened(self._element, codes[chunk])
             left, some = _sift(exact, results, self._marks, bins[chunk], limits, rows, start, left)
             off += some
-        return rows[:left], off
+        cases = rows[:left] // width
+        return cases if width == 1 else cases[np.diff(cases, prepend=-1) > 0], off
 
 
 def _high(value: float) -> int:

@@ -11,7 +11,7 @@ from regulp.formats import Bits
 from regulp.judge import counting, rules
 from regulp.judge.cases import RawCase, outcome_at
 from regulp.judge.classes import CIRCUMSTANCES, SUITE_OF_CLASS, circumstances, classify, kind_of, rule_of
-from regulp.judge.counting import Bytes, Counts
+from regulp.judge.counting import Bytes, Counts, Integers
 from regulp.judge.deviations import magnitudes
 from regulp.judge.grading import Grades
 from regulp.judge.rules import Errors
@@ -26,6 +26,9 @@ _PER_CIRCUMSTANCE = rules.VIOLATIONS * _CLASSES
 _UNEXCUSED_GROUPS = len(CIRCUMSTANCES) * _PER_CIRCUMSTANCE
 _KINDS = [kind_of(*divmod(group, _CLASSES)) for group in range(_PER_CIRCUMSTANCE)] * len(CIRCUMSTANCES)
 _KIND_NUMBERS = np.array([list(Kind).index(kind) for kind in _KINDS], np.uint8)
+_FAILURES_TAKEN_SINGLY = 256
+_OVER_BOUND = rules.DISTANCE * _CLASSES
+"""The group of a result that is too far off, with nothing else to tell about it."""
 
 
 @dataclass
@@ -87,6 +90,26 @@ class Tallier:
         self.counts.histogram[0] += cases - one_step_off
         self.counts.histogram[1] += one_step_off
         self.counts.max_steps[0] = max(self.counts.max_steps[0], one_step_off > 0)
+
+    def distance_seen(self, *, with_failures: bool) -> float:
+        """Return the distance from its exact value, in steps, under which a case need only be counted."""
+        claim, counts = self.claim, self.counts
+        passing = min(claim.real_ulp or claim.ulp + 0.5, max(int(counts.max_steps[0]), 1) + 0.5)
+        if not with_failures or counts.by_group[_OVER_BOUND] < _FAILURES_TAKEN_SINGLY:
+            return passing
+        return max(passing, float(counts.leading_scores[_OVER_BOUND, -1]) + 0.5)
+
+    def add_histogram(self, histogram: Integers) -> None:
+        """Count, by their steps, cases under `distance_seen` that hold no largest error."""
+        self.counts.histogram[:] += histogram
+        self.counts.max_steps[0] = max(self.counts.max_steps[0], histogram[1] > 0)
+
+    def add_over_bound(self, cases: int, ends: Bits, only_bin: int) -> None:
+        """Mark counted cases as ordinary failures. `ends` are the first and last of their one operand."""
+        self.counts.by_group[_OVER_BOUND] += cases
+        self.counts.failed_by_bin[only_bin] += cases
+        groups = np.full(2, _OVER_BOUND, np.uint8)
+        counting.extend(*magnitudes(self.claim.operands[0], ends), groups, self._extents[0])
 
     def add_alike(self, cases: int, steps: int, group: int, only_bin: int) -> None:
         """Counts more cases of the same group and bucket as some that were just added, and none worse."""

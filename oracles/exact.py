@@ -74,7 +74,8 @@ def as_fraction(value: Real) -> Fraction:
     if isinstance(value, float | int | Fraction):
         return Fraction(value)
     negative, mantissa, exponent, _ = value._mpf_
-    return Fraction(-int(mantissa) if negative else int(mantissa)) * Fraction(2) ** int(exponent)
+    whole, exponent = -int(mantissa) if negative else int(mantissa), int(exponent)
+    return Fraction(whole << max(exponent, 0), 1 << max(-exponent, 0))
 
 
 def binade(magnitude: Fraction) -> int:
@@ -85,20 +86,24 @@ def binade(magnitude: Fraction) -> int:
 
 
 def spacing(magnitude: Fraction, destination: Format) -> Fraction:
+    return Fraction(2) ** _spacing_exponent(magnitude, destination)
+
+
+def _spacing_exponent(magnitude: Fraction, destination: Format) -> int:
     if isinstance(destination, FloatFormat):
-        return Fraction(2) ** destination.spacing_exponent(
-            binade(magnitude or Fraction(destination.smallest))
-        )
-    return Fraction(1)
+        return destination.spacing_exponent(binade(magnitude) if magnitude else destination.min_exponent)
+    return 0
 
 
 def round_to(value: Real, destination: Format, mode: Rounding = Rounding.RINT) -> float:
     """Round `value` once, as if the format went on past its largest value."""
     if is_special(value):
         return float(value)
-    number = as_fraction(value)
-    negative, step = number < 0, spacing(abs(number), destination)
-    steps, rest = divmod(abs(number), step)
+    magnitude, negative = abs(as_fraction(value)), value < 0
+    exponent = _spacing_exponent(magnitude, destination)
+    # Both are scaled to whole numbers.
+    step = magnitude.denominator << max(exponent, 0)
+    steps, rest = divmod(magnitude.numerator << max(-exponent, 0), step)
     up = {
         Rounding.RINT: 2 * rest > step or (2 * rest == step and steps % 2 == 1),
         Rounding.ROUND: 2 * rest >= step,
@@ -107,4 +112,4 @@ def round_to(value: Real, destination: Format, mode: Rounding = Rounding.RINT) -
         Rounding.TRUNC: False,
         Rounding.ODD: rest > 0 and steps % 2 == 0,
     }[mode]
-    return math.copysign((steps + up) * step, -1.0 if negative else 1.0)
+    return math.copysign(math.ldexp(steps + up, exponent), -1.0 if negative else 1.0)

@@ -82,7 +82,7 @@ def _all_lanes(claim: Claim, operands: Sequence[Bits], reading: Reading) -> Answ
     if claim.operation is Operation.MUL_CAST:
         return Answer([_muls_cast(claim, operands, reading)])
     if claim.is_complex and claim.operation is Operation.DIV:
-        return _complex_quotient(claim, operands)
+        return _complex_quotient(claim, operands, reading)
     return Answer([_floating(claim, operands, reading)])
 
 
@@ -94,6 +94,8 @@ def _copied(claim: Claim, codes: Bits) -> Bits:
 
 def error_of(claim: Claim) -> float:
     """Return the relative error of the fast form of the claim's function."""
+    if claim.is_complex and claim.operation is Operation.DIV:
+        return COMPLEX_QUOTIENT_ERROR
     function = FUNCTIONS.get(claim.operation)
     return function.fast.error if function and function.fast else 0.0
 
@@ -105,6 +107,8 @@ class Evaluator:
         self._function = FUNCTIONS[claim.operation]
         assert self._function.fast
         self._claim, self._source, self._compute = claim, claim.source, self._function.fast.compute
+        if claim.is_complex and claim.operation is Operation.DIV:
+            self._compute = kernels.complex_quotient
         self._flush = flushes_inputs(claim, reading)
         self._buffers = list(np.empty(((len(claim.operands) - claim.masked) * claim.span + 1, most_cases)))
 
@@ -159,18 +163,14 @@ def _muls_cast(claim: Claim, operands: Sequence[Bits], reading: Reading) -> Fiel
     return FieldAnswer(round_to(product, claim.destination, muls_cast_ties(reading)), product, dictated)
 
 
-def _complex_quotient(claim: Claim, operands: Sequence[Bits]) -> Answer:
+def _complex_quotient(claim: Claim, operands: Sequence[Bits], reading: Reading) -> Answer:
     assert isinstance(claim.destination, FloatFormat)
-    (a, b), (c, d) = (values_of(claim.source, z, flush=claim.flushes).reshape(-1, 2).T for z in operands)
-    with np.errstate(invalid="ignore", divide="ignore"):
-        norm = c * c + d * d
-        quotient = np.stack([(a * c + b * d) / norm, (b * c - a * d) / norm], axis=1)
-        left_out = (norm == 0) | ~np.isfinite(a + b + c + d)
-    field = nearest(quotient.reshape(-1), claim.destination, COMPLEX_QUOTIENT_ERROR)
-    field.strict = np.repeat((a == 0) & (b == 0), 2)
+    quotient, (dividend, _) = Evaluator(claim, reading, operands[0].size)(operands)
+    field = nearest(quotient, claim.destination, COMPLEX_QUOTIENT_ERROR)
+    field.strict = np.repeat((dividend[0::2] == 0) & (dividend[1::2] == 0), 2)
     least = claim.destination.smallest_normal if claim.flushes else claim.destination.smallest
     field.alternative = np.where(np.abs(field.want) < least, -np.copysign(0.0, field.want), field.want)
-    return Answer([field], left_out)
+    return Answer([field], np.isnan(quotient[0::2]))
 
 
 def _integer(claim: Claim, element: IntFormat, operands: Sequence[Bits]) -> FieldAnswer:

@@ -26,6 +26,7 @@ def _logarithm(base: int | None, compute: Callable[..., None]) -> Function:
         exact_values=((0.0, -inf), (-0.0, -inf), (1.0, 0.0), (inf, inf)),
         fast=FastForm(compute, kernels.APPROXIMATION_ERROR),
         monotonic=((-inf, -(2.0**-1074)), (0.0, inf)),
+        third_derivative=lambda low, _: 2 / math.log(base or math.e) / abs(low) ** 3,
         families="logarithms",
     )
 
@@ -35,7 +36,15 @@ _EXP = Function(
     exact_values=((0.0, 1.0), (-0.0, 1.0), (-inf, 0.0), (inf, inf)),
     fast=FastForm(kernels.exp, kernels.APPROXIMATION_ERROR),
     monotonic=EVERYWHERE,
+    third_derivative=lambda _, high: np.exp(high),
     families="exponentials",
+)
+_NEG = Function(
+    operator.neg,
+    fast=FastForm(np.negative),
+    monotonic=EVERYWHERE,
+    third_derivative=lambda *_: 0.0,
+    families="sign changes",
 )
 _ADD = Function(add, fast=FastForm(kernels.add), families="sums")
 # A product of two floats is exact in float64. A quotient or root is rounded to 53 bits, and as
@@ -51,10 +60,11 @@ _BY_NAME = {
         exact_values=((-0.0, -0.0),),
         fast=FastForm(kernels.sqrt),
         monotonic=((-inf, -(2.0**-1074)), (0.0, inf)),
+        third_derivative=lambda low, _: 3 / 8 / abs(low) ** 2.5,
         families="roots",
     ),
-    "neg": Function(operator.neg, fast=FastForm(np.negative), monotonic=EVERYWHERE, families="sign changes"),
-    "abs": Function(abs, fast=FastForm(np.abs), monotonic=((-inf, 0.0), (0.0, inf)), families="sign changes"),
+    "neg": _NEG,
+    "abs": replace(_NEG, definition=abs, fast=FastForm(np.abs), monotonic=((-inf, 0.0), (0.0, inf))),
     "add": _ADD,
     "sub": Function(lambda a, b: add(a, -b), fast=FastForm(kernels.subtract), families="sums"),
     # Rounding to nearest is symmetric, so Abs may as well come before it.
@@ -66,7 +76,7 @@ _BY_NAME = {
     "exp_sub": replace(_EXP, families="exponentials of differences"),
     "mul_cast": _MUL,
     "reduce_sum": replace(_ADD, families="reduced sums"),
-    "cast": Function(operator.pos, fast=FastForm(np.positive), monotonic=EVERYWHERE),
+    "cast": replace(_NEG, definition=operator.pos, fast=FastForm(np.positive)),
 }
 
 FUNCTIONS = {Operation(name): function for name, function in (_BY_NAME | ELEMENTARY | PIECEWISE).items()}

@@ -178,6 +178,16 @@ def multiply_add(x: Values, y: Values, z: Values, exact: Values) -> None:
 
 
 @kernel
+def complex_quotient(x: Values, y: Values, exact: Values) -> None:
+    """Divide values whose components stand side by side. A zero divisor or a non-finite operand gives NaN."""
+    for i in range(len(exact) // 2):
+        a, b, c, d = x[2 * i], x[2 * i + 1], y[2 * i], y[2 * i + 1]
+        norm = c * c + d * d
+        norm = norm if (norm > 0) & (abs(a + b + c + d) < math.inf) else math.nan
+        exact[2 * i], exact[2 * i + 1] = (a * c + b * d) / norm, (b * c - a * d) / norm
+
+
+@kernel
 def fill_listed(operands: Values, table: Values, exact: Values, strict: Flags) -> None:
     """Put in, and mark, the results that a table of (operand, result) rows lists."""
     for row in range(len(table)):

@@ -55,6 +55,9 @@ class Function:
     """Without one, every case goes to mpmath."""
     monotonic: tuple[tuple[float, float], ...] = ()
     """Closed intervals of the one operand, on each of which the function is monotonic or always NaN."""
+    third_derivative: Callable[[float, float], float] | None = None
+    """Bounds |f'''| between two operands of one sign and binade, the lower first, or is infinite where the
+    function is not smooth. With it, a sweep needs the fast form for only 3 operands in 512."""
     families: str = "general"
     """The name, in stimuli/catalog.py, of its families of directed inputs."""
     landmarks: tuple[float, ...] = ()

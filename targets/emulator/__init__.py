@@ -12,7 +12,7 @@ class Emulator(Target):
 
     caveat = "The emulator models the documents: its PASS is no evidence about silicon."
     guards_itself = True
-    batch_cases = 1 << 19
+    batch_cases = 1 << 20
 
     def run(self, claim: Claim, operands: Sequence[Bits]) -> Sequence[Bits]:
         from regulp.targets.emulator.instructions import execute  # Loads Numba.

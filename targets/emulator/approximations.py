@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from regulp.formats import FLOAT, Bits
-from regulp.formats.jit import bits_single, fma, i32, inline, kernel, single_bits
+from regulp.formats.jit import bits_single, f32, fma, i32, inline, kernel, single_bits, u32
 from regulp.spec import Claim, Operation
 from regulp.targets.emulator.conversions import flushes_inputs, inputs, mode_of, narrow
 from regulp.targets.emulator.lanes import (
@@ -23,8 +23,8 @@ from regulp.targets.emulator.lanes import (
     SCRAMBLE,
     SIGN,
     Singles,
-    f32,
     flat,
+    quiet,
 )
 from regulp.targets.emulator.rounding import Mode
 
@@ -33,7 +33,7 @@ APPROXIMATED = {Operation.EXP, Operation.EXP_SUB, Operation.SQRT, Operation.DIV,
 
 _PLATEAUS = {
     Operation.EXP: ((0, 0x327FFFFF), (0x42B20000, INFINITY), (1 << 31, 0xB27FFFFF), (0xC2D10000, 0xFF800000)),
-    **dict.fromkeys(_LOG_OF_BASE, ((0x80800000, 0xFF800000),)),
+    **dict.fromkeys((*_LOG_OF_BASE, Operation.SQRT), ((0x80800000, 0xFF800000),)),
 }
 """Ranges of float codes that each have one result. They hold most floats."""
 
@@ -78,23 +78,30 @@ def approximate(claim: Claim, data: Sequence[Bits]) -> Bits:
     elif operation is Operation.DIV:
         _quotient(values[0], values[1], results, least_input, least_result, nudges)
     else:
-        _log(values[0], results, least_input, *_log_constants(operation))
+        _log(values[0], results, least_input, _log_constants(operation))
     return narrow(results, claim, last_mode)
 
 
 def _on_a_plateau(operation: Operation, codes: Bits) -> bool:
-    return any(
-        low <= codes[0] <= high and low <= codes.min() and codes.max() <= high
-        for low, high in _PLATEAUS.get(operation, ())
-    )
+    plateaus = _PLATEAUS.get(operation, ())
+    return any(low <= codes[0] <= high and _all_within(flat(codes), low, high) for low, high in plateaus)
+
+
+@kernel
+def _all_within(codes: Bits, low: int, high: int) -> bool:
+    furthest, first = u32(0), u32(low)
+    for i in range(len(codes)):
+        furthest = max(furthest, u32(codes[i] - first))
+    return bool(furthest <= high - low)
 
 
 @cache
 def _finish(claim: Claim) -> tuple[Any, Mode]:
     """Return the least magnitude that the loop keeps, and what is left for the final rounding to do."""
     mode = mode_of(claim)
+    # The loops give only the one NaN.
     if claim.destination is FLOAT and not mode.flushes_to_plus_zero:
-        return i32(MIN_NORMAL * claim.flushes), replace(mode, flushes=False)
+        return i32(MIN_NORMAL * claim.flushes), replace(mode, flushes=False, one_nan=False)
     return i32(0), replace(mode, dithers=claim.destination is not FLOAT)
 
 
@@ -141,32 +148,43 @@ def _exp(values: Singles, results: Singles, least: Any) -> None:
         exponent = i32(single_bits(shifted) - single_bits(_ROUNDER))
         first = i32(exponent >> 1)
         result = power * _power_of_two(first) * _power_of_two(exponent - first)
-        results[i] = f32(0) if vanishes else _flushed(result, least)
+        results[i] = f32(0) if vanishes else quiet(_flushed(result, least))
+
+
+@inline
+def _log_of_normal(bits: Any, scaled_by: Any, constants: tuple[Any, ...]) -> Any:
+    scale, scale_low, binade, binade_low = constants
+    offset = i32(bits - _ROOT_HALF)
+    n = f32(i32((offset >> 23) - scaled_by))
+    f = bits_single(i32((offset & 0x7FFFFF) + _ROOT_HALF)) - f32(1)
+    tail = _LOG_TAIL[0]
+    for coefficient in _LOG_TAIL[1:]:
+        tail = fma(tail, f, coefficient)
+    small = fma(fma(tail * f, scale, scale_low), f, n * binade_low)
+    return fma(n, binade, fma(f, scale, small))
 
 
 @kernel
-def _log(
-    values: Singles, results: Singles, least: Any, scale: Any, scale_low: Any, binade: Any, binade_low: Any
-) -> None:
+def _log(values: Singles, results: Singles, least: Any, constants: tuple[Any, ...]) -> None:
+    """Take every value for a positive normal one, and go over them again only if one was not."""
+    furthest = u32(0)
     for i in range(len(values)):
+        furthest = max(furthest, u32(single_bits(values[i]) - MIN_NORMAL))
+        results[i] = _log_of_normal(single_bits(values[i]), 0, constants)
+    for i in range(len(values) if furthest >= INFINITY - MIN_NORMAL else 0):
         bits = single_bits(_flushed(values[i], least))
         subnormal = bits < MIN_NORMAL
-        offset = i32((single_bits(f32(bits)) if subnormal else bits) - _ROOT_HALF)
-        n = f32(i32((offset >> 23) - (149 if subnormal else 0)))
-        f = bits_single(i32((offset & 0x7FFFFF) + _ROOT_HALF)) - f32(1)
-        tail = _LOG_TAIL[0]
-        for coefficient in _LOG_TAIL[1:]:
-            tail = fma(tail, f, coefficient)
-        small = fma(fma(tail * f, scale, scale_low), f, n * binade_low)
-        result = fma(n, binade, fma(f, scale, small))
-        result = values[i] if bits >= INFINITY else f32(np.nan) if bits < 0 else result
+        result = _log_of_normal(
+            single_bits(f32(bits)) if subnormal else bits, 149 if subnormal else 0, constants
+        )
+        result = quiet(values[i]) if bits >= INFINITY else f32(np.nan) if bits < 0 else result
         results[i] = f32(-np.inf) if i32(bits & MAGNITUDE) == 0 else result
 
 
 @kernel
 def _root(values: Singles, results: Singles, least: Any, nudges: bool) -> None:
     for i in range(len(values)):
-        results[i] = _nudged(np.sqrt(_flushed(values[i], least)), nudges)
+        results[i] = quiet(_nudged(np.sqrt(_flushed(values[i], least)), nudges))
 
 
 @kernel
@@ -175,4 +193,4 @@ def _quotient(
 ) -> None:
     for i in range(len(results)):
         quotient = _flushed(dividends[i], least_input) / _flushed(divisors[i], least_input)
-        results[i] = _flushed(_nudged(quotient, nudges), least_result)
+        results[i] = quiet(_flushed(_nudged(quotient, nudges), least_result))

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from regulp.formats import E8M0, FLOAT, HIFLOAT8, Bits, FloatFormat, Format, IntFormat
-from regulp.formats.jit import bits_single, i32, kernel, single_bits
+from regulp.formats.jit import bits_single, f32, i32, kernel, single_bits
 from regulp.spec import Choice, Claim, Operation, Rounding
 from regulp.targets.emulator.hifloat8 import round_to_hifloat8
 from regulp.targets.emulator.lanes import (
@@ -16,11 +16,12 @@ from regulp.targets.emulator.lanes import (
     SIGN,
     Reals,
     Singles,
-    f32,
     flat,
 )
 from regulp.targets.emulator.rounding import RULES, Mode, round_to_float, round_to_integer
 
+_MOVE_BITS = (Operation.NEG, Operation.ABS, Operation.CAST, Operation.REDUCE_MAX, Operation.REDUCE_MIN)
+"""Their NaNs come from an operand's bits, and never from the host's arithmetic."""
 _TO_ODD = Mode(RULES[Rounding.ODD])
 
 
@@ -63,6 +64,7 @@ def mode_of(claim: Claim) -> Mode:
         flushes=claim.flushes,
         flushes_to_plus_zero=Choice.FLUSH_TO_PLUS_ZERO in reading,
         overflows_in_any_mode=Choice.OVERFLOW_TO_INFINITY in reading,
+        one_nan=claim.operation not in _MOVE_BITS,
     )
 
 

@@ -83,14 +83,16 @@ def multiply_add(a: Singles, b: Singles, c: Singles) -> Reals:
 
 def complex_quotient(claim: Claim, dividend: Bits, divisor: Bits) -> Bits:
     """Return each component of the exact quotient, rounded once."""
-    (a, b), (c, d) = (inputs(claim, codes).astype(np.float64).T for codes in (dividend, divisor))
-    terms = np.stack([[a * c, b * c], [b * d, -a * d], [c * c] * 2, [d * d] * 2]).transpose(0, 2, 1)
-    quotient = (terms[0] + terms[1]) / (terms[2] + terms[3])
-    low, high = (narrow(quotient * (1 + error), claim) for error in (-_COMPLEX_ERROR, _COMPLEX_ERROR))
-    near_tie = low != high
-    exact_terms = (map(Fraction, four) for four in terms[:, near_tie].T.tolist())
-    quotient[near_tie] = [_to_odd((p + q) / (r + s)) for p, q, r, s in exact_terms]
-    return narrow(quotient, claim)
+    x, y = (flat(inputs(claim, codes)) for codes in (dividend, divisor))
+    quotient, suspect = np.empty(len(x)), np.empty(len(x), np.bool_)
+    _divide_complex(x, y, quotient, suspect)
+    places = np.flatnonzero(suspect)
+    low, high = (narrow(quotient[places] * (1 + error), claim) for error in (-_COMPLEX_ERROR, _COMPLEX_ERROR))
+    for place in places[low != high].tolist():
+        pair = slice(place & ~1, (place | 1) + 1)
+        a, b, c, d = map(Fraction, (*x[pair].tolist(), *y[pair].tolist()))
+        quotient[place] = _to_odd((b * c - a * d if place & 1 else a * c + b * d) / (c * c + d * d))
+    return narrow(quotient, claim).reshape(-1, 2)
 
 
 def _to_odd(exact: Fraction) -> float:
@@ -111,3 +113,15 @@ def _multiply_add(a: Singles, b: Singles, c: Singles, sums: Reals) -> None:
         bits = double_bits(total)
         towards_zero = bits - ((bits ^ double_bits(lost)) < 0)
         sums[i] = bits_double(towards_zero | 1) if abs(lost) > 0 else total
+
+
+@kernel
+def _divide_complex(x: Singles, y: Singles, quotient: Reals, suspect: Reals) -> None:
+    """Also mark the components that are so near a number of 25 bits that it could be a tie."""
+    for i in range(len(x) // 2):
+        a, b = np.float64(x[2 * i]), np.float64(x[2 * i + 1])
+        c, d = np.float64(y[2 * i]), np.float64(y[2 * i + 1])
+        quotient[2 * i] = (a * c + b * d) / (c * c + d * d)
+        quotient[2 * i + 1] = (b * c - a * d) / (c * c + d * d)
+    for i in range(len(x)):
+        suspect[i] = ((double_bits(quotient[i]) + 16) & ((1 << 28) - 1) <= 32) & (quotient[i] != 0)

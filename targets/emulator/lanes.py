@@ -1,17 +1,15 @@
 """What the compiled loops have in common."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from regulp.formats.jit import bits_single, i32, inline, single_bits, where
+
 Singles = NDArray[np.float32]
 Reals = NDArray[Any]
 """float32 or float64 values, exact or rounded to odd, so that rounding them again is right in any mode."""
-
-u32: Callable[[Any], Any] = np.uint32
-f32: Callable[[Any], Any] = np.float32
 
 SIGN = -0x80000000
 MAGNITUDE = 0x7FFFFFFF
@@ -26,3 +24,10 @@ def flat(array: NDArray[Any]) -> NDArray[Any]:
     view = array.ravel()
     view.flags.writeable = False
     return view
+
+
+@inline
+def quiet(value: Any) -> Any:
+    """Replace any float32 NaN with the positive quiet one."""
+    bits = single_bits(value)
+    return bits_single(where(i32(bits & MAGNITUDE) > INFINITY, 0x7FC00000, bits))

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from regulp.formats import FLOAT, Bits, FloatFormat, IntFormat
-from regulp.formats.jit import double_bits, i32, inline, kernel, single_bits
+from regulp.formats.jit import double_bits, f32, i32, inline, kernel, single_bits, u32
 from regulp.spec import Rounding
 from regulp.targets.emulator.lanes import (
     INFINITY,
@@ -16,9 +16,8 @@ from regulp.targets.emulator.lanes import (
     SCRAMBLE,
     Reals,
     Singles,
-    f32,
     flat,
-    u32,
+    quiet,
 )
 
 NOTHING, UNDER_HALF, HALF_STEP, UNDER_ONE = map(u32, (0, 0x3FFFFFFF, 0x40000000, 0x7FFFFFFF))
@@ -55,6 +54,8 @@ class Mode:
     flushes_to_plus_zero: bool = False
     overflows_in_any_mode: bool = False
     """Otherwise a rule that rounds towards zero stops at the largest value."""
+    one_nan: bool = False
+    """Every NaN becomes the format's positive quiet one, as its sign and payload vary with the host."""
     dithers: bool = False
     """Adds less than half a step of noise first, for a float32 value and a narrower format."""
 
@@ -77,7 +78,7 @@ class _Layout(NamedTuple):
 def round_to_float(values: Reals, destination: FloatFormat, mode: Mode) -> Bits:
     """Round floats or int32 values to the codes of a format of sign, exponent and fraction."""
     if values.dtype == np.float32 and destination is FLOAT and not (mode.saturates or mode.flushes):
-        return values.view(np.uint32)
+        return _with_one_nan(flat(values)).reshape(values.shape) if mode.one_nan else values.view(np.uint32)
     codes = np.empty(values.size, destination.storage)
     loop = _round_singles if values.dtype == np.float32 else _round_doubles
     loop(flat(values), codes, _layout(destination, mode), mode.rule)
@@ -111,7 +112,7 @@ def _layout(destination: FloatFormat, mode: Mode) -> _Layout:
         *overflows,
         infinity,
         nan,
-        destination.sign_bit if nan else 0,
+        destination.sign_bit if nan and not mode.one_nan else 0,
         mode.flushes << destination.fraction_bits,
         0 if mode.flushes_to_plus_zero else destination.sign_bit,
         mode.dithers * ((1 << 23 - destination.fraction_bits) - 1 >> 1),
@@ -152,6 +153,14 @@ def _unpack(magnitude: Any) -> tuple[Any, Any]:
     """Return a float32 magnitude's 24-bit significand and biased exponent."""
     exponent = max(i32(magnitude >> 23), i32(1))
     return u32(magnitude - i32(exponent << 23) + MIN_NORMAL), exponent
+
+
+@kernel
+def _with_one_nan(values: Singles) -> Bits:
+    codes = np.empty(len(values), np.uint32)
+    for i in range(len(values)):
+        codes[i] = single_bits(quiet(values[i]))
+    return codes
 
 
 @kernel

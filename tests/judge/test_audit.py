@@ -9,6 +9,8 @@ from regulp.judge import rules
 from regulp.judge.audit import OracleDisagreementError
 from regulp.judge.deviations import Deviations
 from regulp.judge.screening import Screen
+from regulp.judge.selection import Selection
+from regulp.judge.tiles import Tiles
 from regulp.stimuli.sweeps import sweep
 from regulp.targets.emulator import Emulator
 
@@ -32,16 +34,25 @@ def test_wrong_compiled_rules_stop_the_run(monkeypatch, violation, steps, verb):
 
 def test_a_screen_that_sets_failures_aside_stops_the_run(monkeypatch):
     assert judge(1 << 17, lambda codes: codes + 5).tallies[""].failed == 1 << 17
+    monkeypatch.setattr(Tiles, "of", lambda _: None)
     monkeypatch.setattr(Screen, "sift", lambda *_, **__: (np.empty(0, np.int64), 0))
     with pytest.raises(OracleDisagreementError, match="the fast path passes"):
         judge(1 << 17, lambda codes: codes + 5)
 
 
+@pytest.mark.parametrize(("steps", "verb"), [(5, "passes"), (0, "fails")])
+def test_tiles_that_are_counted_wrongly_stop_the_run(monkeypatch, steps, verb):
+    def count(tiles, operands, *_):
+        return np.empty(0, int), np.zeros(10, int), np.full(len(operands), verb == "fails")
+
+    monkeypatch.setattr(Tiles, "count", count)
+    with pytest.raises(OracleDisagreementError, match=f"the fast path {verb}"):
+        judge(1 << 17, lambda codes: codes + steps)
+
+
 def test_a_wrong_proof_from_the_ends_stops_the_run(monkeypatch):
     """The output is right at the first end only, and both ends are made to look like that one."""
-    at = judging._Call.at
-    monkeypatch.setattr(
-        judging._Call, "at", lambda call, rows: at(call, [0, 0] if rows == [0, 4095] else rows)
-    )
+    at = Selection.at
+    monkeypatch.setattr(Selection, "at", lambda cases, kept: at(cases, kept * (kept.tolist() != [0, 4095])))
     with pytest.raises(OracleDisagreementError, match="the fast path passes"):
         judge(4096, lambda codes: np.full_like(codes, 0x402DF854))

@@ -1,4 +1,4 @@
-"""The screen and the proof from a batch's ends give what the plain path does."""
+"""The screen, the tiles and the proof from a batch's ends give what the plain path does."""
 
 from dataclasses import replace
 
@@ -6,10 +6,12 @@ import numpy as np
 import pytest
 from judging_tools import CLAIMS, claim, label
 
+from regulp.formats import FLOAT
 from regulp.judge import judgement as judging
 from regulp.judge.deviations import Deviations
 from regulp.judge.judgement import Judgement
 from regulp.judge.screening import TILE, Screen
+from regulp.judge.tiles import Tiles
 from regulp.oracles import fast
 from regulp.spec.batches import Batch
 from regulp.stimuli.profiles import Profile
@@ -40,9 +42,9 @@ def evidence(one, calls, *, shortcuts):
     judgement, plain_cases = Judgement(one, Deviations([], {}), 1, observe=False), []
     add_block = judgement._add_block
 
-    def counted(talliers, call, block, *rest):
-        plain_cases.append(len(block.results[0]) * len(talliers) / len(one.readings))
-        add_block(talliers, call, block, *rest)
+    def counted(talliers, cases):
+        plain_cases.append(len(cases) * len(talliers) / len(one.readings))
+        add_block(talliers, cases)
 
     judgement._add_block = counted
     if not shortcuts:
@@ -66,10 +68,10 @@ def assert_same(one, calls, *, examples):
 def nudged(one, operands, rng, share):
     """The emulator's results, some of them a little off or with any one bit flipped."""
     (codes,) = EMULATOR.run(one, operands)
-    moved = (codes + rng.integers(-2, 3, len(codes))).astype(codes.dtype)
-    flipped = codes ^ (1 << rng.integers(one.destination.bits, size=len(codes))).astype(codes.dtype)
-    wrong = np.where(rng.random(len(codes)) < 0.7, moved, flipped)
-    return [np.where(rng.random(len(codes)) < share, wrong, codes)]
+    moved = (codes + rng.integers(-2, 3, codes.shape)).astype(codes.dtype)
+    flipped = codes ^ (1 << rng.integers(one.destination.bits, size=codes.shape)).astype(codes.dtype)
+    wrong = np.where(rng.random(codes.shape) < 0.7, moved, flipped)
+    return [np.where(rng.random(codes.shape) < share, wrong, codes)]
 
 
 SCREENED = [one for one in CLAIMS if one.input_bits > 16 and Screen.of(one)]
@@ -117,6 +119,59 @@ def test_whole_tiles_of_one_hard_case(name, bound):
     calls = [(Batch(operands, 0), [codes]) for codes in (primed, *moved)]
     for length in (3, len(calls)):
         assert_same(one, calls[:length], examples=True)
+
+
+SMOOTH = {
+    "Exp.float.hw": [0x34800000, 0x3E000000, 0x3F317000, 0xC1200000, 0xC2AEA000, 0x42B10000],
+    "Ln.float.sw-1ulp": [0x00010000, 0x3F7F8000, 0x3F800000, 0x402D8000, 0x65D88000, 0x7F7F8000],
+    "Log10.float.sw-1ulp": [0x0A000000, 0x411FC000],
+    "Sqrt.float.hw": [0x00400000, 0x00800000, 0x407F8000, 0x5A120000],
+    "Neg.float.hw": [0x807F8000, 0xBF800000, 0x7F7F8000],
+    "Cast.float-half.rint.nosat": [0x387F8000, 0xBFC00000, 0x477F8000],
+    "Cast.float-bfloat16.round.sat": [0x40490000, 0xFF7F8000],
+}
+ERRORS = {
+    "none": lambda place, rng: 0 * place,
+    "rare": lambda place, rng: (
+        rng.choice([-2, -1, 1, 2, 1 << 15, 1 << 31], len(place)) * (rng.random(len(place)) < 3e-4)
+    ),
+    "three steps": lambda place, rng: 3 + 0 * place,
+    "noise": lambda place, rng: rng.integers(-20, 21, len(place)),
+    "waves": lambda place, rng: np.rint(400 * np.sin(place / 900) ** 3).astype(int),
+    "far": lambda place, rng: 65530 + (place >> 11),
+}
+
+
+@pytest.mark.parametrize("bound", [{}, {"ulp": 3}, {"real_ulp": 1.25}], ids=str)
+@pytest.mark.parametrize("name", SMOOTH)
+def test_tiles_change_no_count_error_or_example(name, bound):
+    one, rng, shares = (
+        claim(name, **({} if "Cast" in name and "real_ulp" in bound else bound)),
+        np.random.default_rng(2),
+        {},
+    )
+    batches = [batch for start in SMOOTH[name] for batch in sweep(one, start, start + (1 << 15), 1 << 14)]
+    right = [EMULATOR.run(claim(name), batch.operands)[0] for batch in batches]
+    for kind, error in ERRORS.items():
+        wrong = [(codes + error(np.arange(len(codes)), rng)).astype(codes.dtype) for codes in right]
+        calls = [(batch, [codes]) for batch, codes in zip(batches, wrong, strict=True)]
+        shares[kind] = assert_same(one, calls * 2, examples="Cast" not in name)
+    assert shares["none"] < 0.7
+    assert shares["three steps"] < 0.9
+
+
+@pytest.mark.parametrize("name", ["Exp", "Ln", "Log2", "Log10", "Sqrt"])
+def test_tiles_count_the_same_steps_as_the_full_rules(name):
+    """Each tile that is counted has every case on the right side of each tie."""
+    one, rng, counted = claim(f"{name}.float.sw-1ulp"), np.random.default_rng(4), 0
+    for start in (rng.integers(0x3800, 0x4280, 24) << 16).tolist():
+        (batch,) = sweep(one, start, start + (1 << 16), 1 << 16)
+        ideal = FLOAT.encode(fast.answer(one, batch.operands, ()).fields[0].want)
+        if found := Tiles.of(one).count(batch.operands[0], ideal, 5000, 1.5):
+            left, histogram, _ = found
+            assert histogram[0] == histogram.sum() == len(ideal) - len(left)
+            counted += histogram[0]
+    assert counted > 18 << 16
 
 
 def test_the_screen_leaves_a_case_near_a_tie_to_mpmath():

@@ -106,3 +106,17 @@ def test_every_floating_interface_has_a_record_that_names_known_families():
     floating = [interface for interface in INTERFACES.values() if "floats" in interface.types]
     assert {name for one in floating for name in one.operations.values()} - without_one <= set(FUNCTIONS)
     assert {function.families for function in FUNCTIONS.values()} <= set(RECIPES)
+
+
+@pytest.mark.parametrize("name", [name for name, function in FUNCTIONS.items() if function.third_derivative])
+def test_a_stated_third_derivative_is_a_bound(name):
+    function, rng, finite = FUNCTIONS[name], np.random.default_rng(6), 0
+    for start in (rng.choice([-1, 1], 60) * 2 ** rng.uniform(-20, 6, 60)).tolist():
+        low, high = sorted((start, start * 1.01))
+        if math.isnan(function(low)) or (bound := function.third_derivative(low, high)) == math.inf:
+            continue
+        finite += 1
+        with mpmath.workprec(exact.FUNCTION_BITS):
+            for x in map(mpmath.mpf, np.linspace(low, high, 5)):
+                assert abs(mpmath.diff(function.definition, x, 3)) <= bound * (1 + 1e-12) + 1e-60, (name, x)
+    assert finite > 10

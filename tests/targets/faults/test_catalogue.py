@@ -82,7 +82,7 @@ def test_models_follow_the_protocol_and_leave_their_operands_alone():
         ("e8m0-rounded", "Cast.bfloat16-fp8_e8m0", "3FC0", "7F", "80"),
         ("vendor-largest-subnormal", "Sqrt.half.sw-1ulp", "03FF", "1FFF", "0000"),
         ("vendor-largest-subnormal", "Ln.float.sw-1ulp", "007FFFFF", "C2AEAC50", "FF800000"),
-        ("vendor-largest-subnormal", "Div.half.sw-1ulp", "0000 83FF", "8000", "FE00"),
+        ("vendor-largest-subnormal", "Div.half.sw-1ulp", "0000 83FF", "8000", "7E00"),
         ("vendor-log10", "Log10.float.sw-1ulp-ftz", "597E7DE6", "417A6A78", "417A6A7A"),
         ("vendor-subnormal-quotient", "Div.float.sw-0ulp", "00E39D9C 4043C531", "004A6923", "004A6924"),
         ("vendor-subnormal-quotient", "Div.float.sw-0ulp", "00310A99 563E68FB", "00000000", "00000001"),
