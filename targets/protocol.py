@@ -3,9 +3,12 @@
 import hashlib
 import inspect
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
 
 from regulp.formats import Bits
 from regulp.spec import Claim
@@ -14,7 +17,7 @@ BATCH_SIZES = [1 << power for power in range(12, 25)]
 
 
 class SetupError(Exception):
-    """The target cannot start at all. The message says what to install or mend; the run exits 2."""
+    """The target cannot start at all. The message says what to install or fix; the run exits 2."""
 
 
 class TargetError(Exception):
@@ -32,7 +35,52 @@ class Check:
     step: str
     ok: bool
     detail: str
-    """What was found, or what to mend."""
+    """What was found, or what to fix."""
+
+
+@dataclass(frozen=True)
+class Device:
+    """One chip that a target can see."""
+
+    name: str
+    cores: int
+    used: bool
+    """False for a device that the user left out."""
+    facts: Mapping[str, str]
+    """Its serial number, driver and firmware, or for each the reason why it cannot be read."""
+
+
+@dataclass(frozen=True)
+class Route:
+    """One of the ways in which the hardware offers a claim's instruction."""
+
+    name: str
+    """Short, stable, and unique among the claim's routes. Deviations files use it."""
+    tags: tuple[str, ...]
+    """The families that it belongs to, such as `in-place`."""
+    same_operands: tuple[int, ...] = ()
+    """The positions of operands that share one register here, and so must be equal in every case."""
+
+
+class PlacedResults(list[Bits]):
+    """The results of a call, with the place where each register was computed."""
+
+    def __init__(
+        self,
+        results: Iterable[Bits],
+        device: str,
+        cores: NDArray[np.integer],
+        routes: NDArray[np.integer],
+        strays: NDArray[np.integer],
+    ) -> None:
+        super().__init__(results)
+        self.device = device
+        self.cores = cores
+        """For each register, the core that ran it."""
+        self.routes = routes
+        """For each register, its index into `Target.routes(claim)`."""
+        self.strays = strays
+        """The registers in which a lane that should be zero, or should keep its old value, does not."""
 
 
 class Target(ABC):
@@ -57,6 +105,31 @@ class Target(ABC):
         Every array is contiguous, has its field's `shape(cases)` and `format.storage` type, and covers whole
         registers: case i sits at position i % claim.cases_per_register. Operands are read-only.
         """
+
+    def submit(self, claim: Claim, operands: Sequence[Bits]) -> Callable[[], Sequence[Bits]]:
+        """Starts `run`, and returns a function that waits for its results. The default runs at once.
+
+        At most two calls may be outstanding, and they are awaited in order. The results stay valid until
+        two more calls have been submitted. Either step may raise what `run` raises.
+        """
+        results = self.run(claim, operands)
+        return lambda: results
+
+    def run_everywhere(self, claim: Claim, operands: Sequence[Bits], route: int) -> Iterator[PlacedResults]:
+        """Runs the same registers, all on one route, on every core of every used device.
+
+        Yields one item for each device and core. Copies with equal bytes share the very same arrays.
+        A target that has `devices` must define this.
+        """
+        raise NotImplementedError
+
+    def devices(self) -> Sequence[Device]:
+        """After `start`: every visible device. Empty for a target whose results do not depend on a place."""
+        return ()
+
+    def routes(self, claim: Claim) -> Sequence[Route]:
+        """The ways to the claim's instruction. `run` takes those without `same_operands`. Needs no `start`."""
+        return ()
 
     def start(self, claims: Sequence[Claim], worker: int) -> None:  # noqa: B027
         """Called once in each worker, numbered from 0, with every claim that it may be given."""
