@@ -46,6 +46,11 @@ def run_routine(claim: Claim, data: Data) -> Bits:
     return routines.flushed_quotient(*data) if claim.flushes else routines.quotient(*data)
 
 
+def run_masked_complex_division(claim: Claim, operands: Data) -> Bits:
+    dividend, divisor, mask = operands
+    return _Routines(claim).complex_quotient(dividend, divisor, mask != 0)
+
+
 class _Routines(Machine):
     def __init__(self, claim: Claim) -> None:
         super().__init__(claim)
@@ -110,10 +115,12 @@ class _Routines(Machine):
 
     def quotient(self, a: Bits, b: Bits) -> Bits:
         places, bias = self.places, 1 - self.format.min_exponent
-        small_a, small_b = (self.is_small(x & self.sign - 1) for x in (a, b))
+        # Operands are classed by their Abs, which in saturating mode hides infinity and NaN.
+        size_a, size_b = (self(Operation.ABS, x) for x in (a, b))
+        small_a, small_b = self.is_small(size_a), self.is_small(size_b)
         big_a = np.where(small_a, self.times(a, 2.0**places), a)
         big_b = np.where(small_b, self.times(b, 2.0**places), b)
-        ordinary = self.is_ordinary(a) & self.is_ordinary(b)
+        ordinary = self.is_ordinary(size_a) & self.is_ordinary(size_b)
         kept_bits = self.sign | largest_subnormal(self.claim)
         top, bottom = (np.where(ordinary, x & kept_bits | self.codes(1), x) for x in (big_a, big_b))
         ratio = self.flushed_quotient(top, bottom)
@@ -128,19 +135,20 @@ class _Routines(Machine):
         least = (power == last) & (top & self.sign - 1 > bottom & self.sign - 1)
         result = np.where(power <= last, ratio & self.sign | least, result)
         result = np.where(power > bias + 1, ratio & self.sign | self.format.encode(np.inf), result)
-        has_nan = np.isnan(self.values(a)) | np.isnan(self.values(b))
+        has_nan = np.isnan(self.values(size_a)) | np.isnan(self.values(size_b))
         return np.where(has_nan, self.format.encode(np.nan), np.where(ordinary, result, ratio))
 
-    def complex_quotient(self, dividend: Bits, divisor: Bits) -> Bits:
+    def complex_quotient(self, dividend: Bits, divisor: Bits, active: Bits | bool = True) -> Bits:
+        """An inactive lane is not zeroed: it takes the branch for a larger imaginary part."""
         a, b, c, d = dividend[:, 0], dividend[:, 1], divisor[:, 0], divisor[:, 1]
-        by_real: Bits = np.abs(self.values(c)) >= np.abs(self.values(d))
+        by_real: Bits = active & (np.abs(self.values(c)) >= np.abs(self.values(d)))
         major, minor = np.where(by_real, c, d), np.where(by_real, d, c)
         ratio = self.flushed_quotient(minor, major)
         scale = self.flushed_quotient(self.codes(1), self.add(major, self.mul(minor, ratio)))
         a_part, b_part = self.mul(a, ratio), self.mul(b, ratio)
         real = np.where(by_real, self.add(a, b_part), self.add(a_part, b))
         imaginary = np.where(by_real, self.sub(b, a_part), self.sub(b_part, a))
-        by_zero = (c | d) & self.sign - 1 == 0
+        by_zero = active & ((c | d) & self.sign - 1 == 0)
         parts = [
             np.where(by_zero, self.hardware.div(whole, self.codes(0)), self.mul(part, scale))
             for whole, part in ((a, real), (b, imaginary))

@@ -7,9 +7,15 @@ import numpy as np
 
 from regulp.formats import E8M0, FLOAT, Bits
 from regulp.spec import Claim, Operation
-from regulp.targets.emulator.instructions import elementwise
+from regulp.targets.emulator.instructions import elementwise, execute
 from regulp.targets.faults.model import Data, fault, floating
-from regulp.targets.faults.routines import has_routine, is_exact_routine, largest_subnormal, run_routine
+from regulp.targets.faults.routines import (
+    has_routine,
+    is_exact_routine,
+    largest_subnormal,
+    run_masked_complex_division,
+    run_routine,
+)
 from regulp.targets.faults.scopes import LOGARITHMS, allowance, divides_complex
 
 
@@ -69,7 +75,7 @@ def vendor_subnormal_quotient(claim: Claim, data: Data) -> Bits:
     ),
 )
 def vendor_saturation(claim: Claim, data: Data) -> Bits:
-    """Exp and the logarithms go on computing with the zero that replaced a NaN; Div writes NaN as bits."""
+    """Exp and the logarithms go on with the zero that replaced a NaN; Div misses NaN and infinity."""
     return _apart_from_largest_subnormal(claim, data)
 
 
@@ -95,6 +101,16 @@ def smith_division(claim: Claim, data: Data) -> Bits:
 
 
 @fault(
+    "the vendor's complex Div, which writes to inactive lanes",
+    lambda claim: smith_division.applies(claim) and claim.masked,
+    sees_mask=True,
+)
+def vendor_inactive_lanes(claim: Claim, operands: Data) -> Bits:
+    (right,) = execute(claim, operands)
+    return np.where(operands[-1][:, None], right, run_masked_complex_division(claim, operands))
+
+
+@fault(
     "the vendor's Cast, which reads fp8_e8m0 0x00 as zero",
     lambda claim: has_routine(claim) and claim.source is E8M0,
 )
@@ -109,6 +125,7 @@ _DEFECTS = (
     vendor_largest_subnormal,
     vendor_unflushed_quotient,
     smith_division,
+    vendor_inactive_lanes,
     e8m0_zero,
 )
 
@@ -117,6 +134,9 @@ _DEFECTS = (
     "the vendor's software routine",
     has_routine,
     lambda claim: not any(defect.affects(claim) for defect in _DEFECTS),
+    sees_mask=True,
 )
-def vendor(claim: Claim, data: Data) -> Bits:
-    return run_routine(claim, data)
+def vendor(claim: Claim, operands: Data) -> Bits | Data:
+    if vendor_inactive_lanes.applies(claim):
+        return run_masked_complex_division(claim, operands)
+    return execute(claim, operands, lambda claim, data: [run_routine(claim, data)])

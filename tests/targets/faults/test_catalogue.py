@@ -95,6 +95,8 @@ def test_models_follow_the_protocol_and_leave_their_operands_alone():
             "3FD55555 00000000",
             "3FD55556 00000000",
         ),
+        ("vendor-saturation", "Div.half.sw-1ulp.sat", "7C00 7BFF", "7BFF", "3C01"),
+        ("vendor-saturation", "Div.half.sw-1ulp.sat", "7C00 0001", "7BFF", "7C00"),
         ("e8m0-zero", "Cast.fp8_e8m0-bfloat16", "00", "0040", "0000"),
     ],
 )
