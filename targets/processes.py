@@ -9,6 +9,9 @@ import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
+from threading import Event
+
+from regulp.targets.protocol import TargetError
 
 _GRACE_SECONDS = 2
 _LOG_BYTES = 3000
@@ -24,6 +27,8 @@ class ProcessGroup:
     def __init__(self) -> None:
         self.folder = Path(tempfile.mkdtemp(prefix="regulp-")).resolve()
         self.output = self.folder / "output.log"
+        self.stdin: int = subprocess.DEVNULL
+        """The file descriptor that the program gets as its standard input."""
         self._program: subprocess.Popen[bytes] | None = None
         self._keeper = subprocess.Popen(
             ["/bin/sh", "-c", _KEEPER, "regulp-keeper", self.folder],
@@ -45,7 +50,7 @@ class ProcessGroup:
         with self.output.open("ab") as output:
             self._program = subprocess.Popen(
                 command,
-                stdin=subprocess.DEVNULL,
+                stdin=self.stdin,
                 stdout=output,
                 stderr=subprocess.STDOUT,
                 cwd=cwd,
@@ -93,6 +98,20 @@ class ProcessGroup:
         # The keeper is not reaped before this, so the group's number cannot be another's.
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(self._keeper.pid, number)
+
+
+def output_of(command: Sequence[str], seconds: float, cancelled: Event | None = None) -> tuple[int, str]:
+    """Runs a program to its end, and returns its exit status and what it printed."""
+    name, deadline = Path(command[0]).name, time.monotonic() + seconds
+    with ProcessGroup() as group:
+        try:
+            group.start(command)
+        except OSError as error:
+            raise TargetError(f"{name} could not be started: {error}") from None
+        while (status := group.wait(0.2)) is None:
+            if (cancelled and cancelled.is_set()) or time.monotonic() > deadline:
+                raise TargetError(f"{name} did not finish in {seconds:g} s{group.logs()}")
+        return status, group.output.read_text(errors="replace").strip()
 
 
 def describe_exit(status: int) -> str:

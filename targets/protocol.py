@@ -128,7 +128,7 @@ class Target(ABC):
         return ()
 
     def routes(self, claim: Claim) -> Sequence[Route]:
-        """The ways to the claim's instruction. `run` takes those without `same_operands`. Needs no `start`."""
+        """The ways to the instruction. `run` takes those without `same_operands`. Needs no `start`."""
         return ()
 
     def start(self, claims: Sequence[Claim], worker: int) -> None:  # noqa: B027

@@ -1,28 +1,33 @@
-"""regulp's side of the runner protocol (docs/runner-protocol.md): one long-lived program, asked by file."""
+"""regulp's side of the runner protocol (docs/runner-protocol.md): one long-lived program, asked in turn."""
 
-import time
-from collections.abc import Callable, Mapping
-from contextlib import suppress
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
+from itertools import cycle
 
 import numpy as np
-from numpy.typing import NDArray
 
-from regulp.targets.processes import ProcessGroup, describe_exit, pause
+from regulp.targets.channels import Bytes, Channel, FileChannel, Job, Request
+from regulp.targets.processes import ProcessGroup
 from regulp.targets.protocol import SetupError, TargetError, UnsupportedError
 
 PROTOCOL_VERSION = 1
 FOLDER_VARIABLE = "REGULP_RUNNER_DIR"
 
 _MOST_FAILED_STARTS = 3
-_REPLY_BYTES = 1 << 14
-_LINE_SECONDS = 5
 _STOP_SECONDS = 5
+_SUBMIT_SLOTS, _CALL_SLOT = (0, 1), 2
 
-Bytes = NDArray[np.uint8]
-Request = Mapping[str, object]
-Exchange = Callable[[Request, Bytes, int], Bytes]
+Call = Callable[[Job], Bytes]
+
+
+@dataclass
+class _Ticket:
+    claim: object
+    fetch: Callable[[], Bytes]
+    outcome: Bytes | Exception | None = None
 
 
 class Runner:
@@ -33,17 +38,20 @@ class Runner:
         launch: Callable[[ProcessGroup], None],
         timeout: float,
         start_timeout: float,
-        prove: Callable[[Exchange], None] | None = None,
+        prove: Callable[[Call], None] | None = None,
+        channel: type[Channel] = FileChannel,
     ) -> None:
-        """`launch` starts the program. `prove` runs after each start, and may make requests."""
+        """`launch` starts the program. `prove` runs after each start, and may make calls."""
         self.description: str | None = None
         """The program's answer to `hello`."""
         self._launch = launch
         self._timeout = timeout
         self._start_timeout = start_timeout
         self._prove = prove
-        self._group: ProcessGroup | None = None
-        self._number = 0
+        self._channel_type = channel
+        self._channel: Channel | None = None
+        self._open: deque[_Ticket] = deque()
+        self._slots = cycle(_SUBMIT_SLOTS)
         self._failed_starts: list[str] = []
 
     def start(self) -> None:
@@ -54,88 +62,106 @@ class Runner:
 
     def exchange(self, request: Request, data: Bytes, answer_bytes: int) -> Bytes:
         """The `answer_bytes` bytes that the program makes of `data`."""
-        return self._exchange(self._ready(), request, data, answer_bytes)
+        return self.call(Job(request, len(data), partial(np.copyto, src=data), answer_bytes))
 
-    def _exchange(self, group: ProcessGroup, request: Request, data: Bytes, answer_bytes: int) -> Bytes:
-        sent, answer = (group.folder / f"{self._number}.{suffix}" for suffix in ("in", "out"))
-        try:
-            data.tofile(sent)
-            self._ask(group, request, self._timeout)
-            size = answer.stat().st_size if answer.exists() else 0
-            if size != answer_bytes:
-                raise TargetError(
-                    f"the runner wrote {size} bytes of results, not {answer_bytes}{group.logs()}"
-                )
-            return np.fromfile(answer, np.uint8)
-        except UnsupportedError:
-            raise
-        except BaseException:
-            self.abandon()
-            raise
-        finally:
-            sent.unlink(missing_ok=True)
-            answer.unlink(missing_ok=True)
+    def call(self, job: Job) -> Bytes:
+        """Runs a job. Its answer is valid until the next call; those of submitted jobs are left alone."""
+        self._settle(0)
+        return self._call(self._ready(), job)
+
+    def submit(self, job: Job) -> Callable[[], Bytes]:
+        """Starts a job, and returns a function that waits for its answer. That lasts for two more submits."""
+        # A job queued behind one that crashes is lost with it, so only jobs of one claim may overlap.
+        overlaps = bool(self._open) and self._open[-1].claim == job.request.get("claim")
+        self._settle(1 if overlaps else 0)
+        channel = self._channel if self._channel and self._open else self._ready()
+        return partial(self._await, self._send(channel, job, next(self._slots)))
 
     def logs(self) -> str:
-        return self._group.logs() if self._group else ""
+        return self._channel.group.logs() if self._channel else ""
 
-    def abandon(self) -> None:
-        if self._group:
-            self._group.end()
-            self._group = None
+    def abandon(self, cause: BaseException | None = None) -> None:
+        """Ends the program. The jobs that it has not answered fail."""
+        while self._open:
+            self._open.pop().outcome = TargetError(str(cause or "the runner was ended"))
+        if channel := self._channel:
+            self._channel = None
+            channel.close()
+            channel.group.end()
 
     def close(self) -> None:
         try:
-            if self._group:
+            if self._channel and not self._open:
                 with suppress(OSError):
-                    self._post(self._group, {"action": "stop"})
-                    self._group.wait(_STOP_SECONDS)
+                    self._channel.post({"action": "stop"})
+                    self._channel.group.wait(_STOP_SECONDS)
         finally:
             self.abandon()
 
-    def _ready(self) -> ProcessGroup:
-        if self._group and self._group.wait(0) is None:
-            return self._group
+    def _call(self, channel: Channel, job: Job) -> Bytes:
+        return self._await(self._send(channel, job, _CALL_SLOT))
+
+    def _send(self, channel: Channel, job: Job, slot: int) -> _Ticket:
+        with self._ended_on_error():
+            self._open.append(_Ticket(job.request.get("claim"), channel.send(job, slot)))
+        return self._open[-1]
+
+    def _await(self, ticket: _Ticket) -> Bytes:
+        while ticket.outcome is None:
+            self._settle(len(self._open) - 1)
+        if isinstance(ticket.outcome, Exception):
+            raise ticket.outcome
+        return ticket.outcome
+
+    def _settle(self, left_open: int) -> None:
+        """Waits for the oldest jobs, and keeps each one's answer or error for whoever awaits it."""
+        while self._channel and len(self._open) > left_open:
+            ticket = self._open[0]
+            with suppress(TargetError), self._ended_on_error():
+                try:
+                    self._reply(self._channel, self._timeout)
+                    ticket.outcome = ticket.fetch()
+                except UnsupportedError as reason:
+                    ticket.outcome = reason
+                self._open.popleft()
+
+    @contextmanager
+    def _ended_on_error(self) -> Iterator[None]:
+        try:
+            yield
+        except BaseException as error:
+            self.abandon(error)
+            raise
+
+    def _ready(self) -> Channel:
+        if self._channel and self._channel.group.wait(0) is None:
+            return self._channel
         self.abandon()
         if len(self._failed_starts) >= _MOST_FAILED_STARTS:
             raise TargetError(f"gave up after {_MOST_FAILED_STARTS} failed starts: {self._failed_starts[-1]}")
-        group = self._group = ProcessGroup()
-        self._number = 0
+        channel = self._channel = self._channel_type(ProcessGroup())
         try:
-            self._greet(group)
+            with self._ended_on_error():
+                self._greet(channel)
         except (TargetError, UnsupportedError, OSError) as error:
-            self.abandon()
             self._failed_starts.append(str(error))
             raise TargetError(f"the runner did not start: {error}") from None
-        except BaseException:
-            self.abandon()
-            raise
         self._failed_starts.clear()
-        return group
+        return channel
 
-    def _greet(self, group: ProcessGroup) -> None:
-        self._launch(group)
-        description = self._ask(group, {"action": "hello", "version": PROTOCOL_VERSION}, self._start_timeout)
+    def _greet(self, channel: Channel) -> None:
+        self._launch(channel.group)
+        channel.post({"action": "hello", "version": PROTOCOL_VERSION})
+        description = self._reply(channel, self._start_timeout)
         if self.description not in (None, description):
             raise TargetError(f"it was {self.description!r} and is now {description!r}")
         self.description = description
         if self._prove:
-            self._prove(partial(self._exchange, group))
+            self._prove(partial(self._call, channel))
 
-    def _post(self, group: ProcessGroup, request: Request) -> None:
-        draft = group.folder / "draft"
-        draft.write_text("".join(f"{key} {value}\n" for key, value in request.items()), encoding="utf-8")
-        draft.replace(group.folder / f"{self._number}.request")
-        self._number += 1
-
-    def _ask(self, group: ProcessGroup, request: Request, timeout: float) -> str:
+    def _reply(self, channel: Channel, timeout: float) -> str:
         """The text after `ok`."""
-        reply = group.folder / f"{self._number}.done"
-        self._post(group, request)
-        line = _await_line(group, reply, timeout)
-        reply.unlink()
-        reply.with_suffix(".request").unlink(missing_ok=True)
-        words = line.split(maxsplit=1)
+        words = channel.reply(timeout).split(maxsplit=1)
         verdict, text = (word.strip() for word in [*words, "", ""][:2])
         match verdict.lower().rstrip(":"):
             case "ok":
@@ -143,25 +169,5 @@ class Runner:
             case "unsupported":
                 raise UnsupportedError(text or "the runner gave no reason")
             case "error":
-                raise TargetError(f"{text or 'the runner reported an error'}{group.logs()}")
-        raise TargetError(f"the runner answered {verdict!r}, not ok, unsupported or error{group.logs()}")
-
-
-def _await_line(group: ProcessGroup, reply: Path, timeout: float) -> str:
-    asked = last_empty = time.monotonic()
-    while True:
-        # Looked at first, so that a program that answers and then dies has still answered.
-        status, now, written = group.wait(0), time.monotonic(), b""
-        with suppress(FileNotFoundError), reply.open("rb") as file:
-            written = file.read(_REPLY_BYTES)
-        line, end, _ = written.decode("utf-8-sig", errors="replace").lstrip().partition("\n")
-        if end or len(written) == _REPLY_BYTES:
-            return line
-        if not line:
-            last_empty = now
-        elif status is not None or now - last_empty > _LINE_SECONDS:
-            raise TargetError(f"the runner's reply {line!r} lacks its line end{group.logs()}")
-        if status is not None or now - asked > timeout:
-            trouble = f"gave no answer in {timeout:g} s" if status is None else describe_exit(status)
-            raise TargetError(f"the runner {trouble}{group.logs()}")
-        pause(asked)
+                raise TargetError(f"{text or 'the runner reported an error'}{self.logs()}")
+        raise TargetError(f"the runner answered {verdict!r}, not ok, unsupported or error{self.logs()}")

@@ -1,57 +1,86 @@
 """What the device and the simulator share: build the kernels, and run them through a runner process."""
 
 import json
+import random
 import shlex
-import sys
+import shutil
 from abc import abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import count, pairwise
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from platformdirs import user_cache_path
 
 from regulp.formats import Bits
 from regulp.spec import Claim
-from regulp.targets.ascend import images
+from regulp.targets.ascend import copies, images
 from regulp.targets.ascend.building import Builder
 from regulp.targets.ascend.kernels import Kernel, copy_kernel, digest, generator_digest, kernel_for
 from regulp.targets.ascend.routes import CTRL_BITS, routes
+from regulp.targets.ascend.tiling import Indices, Tiling, repeat, spread
 from regulp.targets.ascend.toolkit import Compiler, cann_version, toolkit_home
+from regulp.targets.channels import Bytes, Channel, Job
 from regulp.targets.doctor import attempt
 from regulp.targets.options import parse_seconds, parse_words
 from regulp.targets.processes import ProcessGroup
-from regulp.targets.protocol import Check, SetupError, Target, TargetError, UnsupportedError
-from regulp.targets.runner import Bytes, Exchange, Runner
+from regulp.targets.protocol import (
+    Check,
+    PlacedResults,
+    Route,
+    SetupError,
+    Target,
+    TargetError,
+    UnsupportedError,
+)
+from regulp.targets.runner import Call, Runner
 
-_COPIED_PER_CORE = 2
+_COPIED_REGISTERS = 2
+_SERIAL_NUMBERS = 1 << 31
+
+Split = Callable[[Bytes], tuple[Bytes, Bits]]
+"""From a launch's raw output to `Tiling.split`."""
 
 
-def service_command(group: ProcessGroup, *arguments: str) -> list[str]:
-    # -P: a folder named like a module, where regulp happens to be run, must not be imported.
-    return [sys.executable, "-P", "-m", "regulp.targets.ascend.service", str(group.folder), *arguments]
+def service_command(python: str, group: ProcessGroup, *arguments: str) -> list[str]:
+    # Python looks for modules beside its script, and the private folder has none.
+    return [python, shutil.copy(Path(__file__).with_name("service.py"), str(group.folder)), *arguments]
 
 
 class KernelTarget(Target):
     guards_itself = True
 
-    def __init__(self, timeout: str, start_timeout: str, flags: str, cache: str) -> None:
-        self._start_timeout = parse_seconds("start-timeout", start_timeout)
+    def __init__(
+        self, timeout: str, start_timeout: str, flags: str, cache: str, channel: type[Channel]
+    ) -> None:
         self._runner = Runner(
-            self._launch, parse_seconds("timeout", timeout), self._start_timeout, self._copy
+            self._launch,
+            parse_seconds("timeout", timeout),
+            parse_seconds("start-timeout", start_timeout),
+            self._copy,
+            channel,
         )
         self._flags = parse_words("flags", flags)
         self._cache = Path(cache).expanduser().resolve() if cache else user_cache_path("regulp") / "kernels"
-        self._kernels: dict[Claim, Kernel] = {}
-        self._tiling = images.Tiling(0, 1, 0)
-        self._tile_cores: Bits = np.zeros(0, np.uint32)
+        self._libraries: dict[Claim, tuple[Kernel, Path]] = {}
+        self._physical_cores: dict[int, Indices] = {}
+        """For each used device, the hardware's numbers of its cores, in order. They have gaps."""
+        self._serials = count(random.SystemRandom().randrange(_SERIAL_NUMBERS))
+        self._worker = 0
+        self._latest: PlacedResults | None = None
 
     @abstractmethod
     def _launch(self, group: ProcessGroup) -> None: ...
 
     @abstractmethod
-    def _device_name(self) -> str: ...
+    def _device_name(self, device: int) -> str: ...
+
+    @property
+    @abstractmethod
+    def _used(self) -> Sequence[int]: ...
 
     def checks(self) -> Iterator[Check]:
         steps = {
@@ -65,13 +94,15 @@ class KernelTarget(Target):
                 return
 
     def start(self, claims: Sequence[Claim], worker: int) -> None:
+        self._worker = worker
         self._copy_library()
         # A missing or wrong chip is reported before minutes of compiling.
         self._runner.start()
+        kernels = []
         for claim in claims:
             with suppress(UnsupportedError):
-                self._kernel(claim)
-        self._builder.build(list(self._kernels.values()))
+                kernels.append(kernel_for(claim))
+        self._builder.build(kernels)
 
     def close(self) -> None:
         self._runner.close()
@@ -79,7 +110,7 @@ class KernelTarget(Target):
     def identity(self) -> Mapping[str, str]:
         compiler = self._builder.compiler
         return {
-            **self._chip,
+            **{name: value for name, value in self._hello.items() if name != "devices"},
             "CANN": cann_version(),
             "compiler": compiler.version,
             "flags": shlex.join(compiler.flags),
@@ -87,46 +118,99 @@ class KernelTarget(Target):
             "kernels": digest(self._builder.toolchain, generator_digest()),
         }
 
+    def routes(self, claim: Claim) -> Sequence[Route]:
+        return routes(claim)
+
     def run(self, claim: Claim, operands: Sequence[Bits]) -> Sequence[Bits]:
-        kernel = self._kernel(claim)
-        registers = len(operands[0]) // claim.cases_per_register
-        tiling = images.Tiling.over(registers, len(routes(claim)), self._cores)
-        memory = images.pack(claim, operands, tiling)
-        output = self._execute(self._runner.exchange, kernel, tiling, memory, images.result_bytes(claim))
-        if stray := images.stray_byte(claim, output, tiling):
-            register, byte = stray
-            place = {**self.locate(claim, register * claim.cases_per_register), "byte": str(byte)}
-            raise TargetError(
-                f"the destination holds 0x{output[register * images.REGISTER_BYTES + byte]:02X} outside the "
-                f"results, where it should be zero ({'; '.join(map(': '.join, place.items()))})"
+        job, finish = self._spread(claim, operands)
+        # The runner reuses its buffer, and the caller may keep these.
+        return finish(self._runner.call(job).copy())
+
+    def submit(self, claim: Claim, operands: Sequence[Bits]) -> Callable[[], Sequence[Bits]]:
+        job, finish = self._spread(claim, operands)
+        answer = self._runner.submit(job)
+        return lambda: finish(answer())
+
+    def run_everywhere(self, claim: Claim, operands: Sequence[Bits], route: int) -> Iterator[PlacedResults]:
+        way, registers = routes(claim)[route], len(operands[0]) // claim.cases_per_register
+        if not all(np.array_equal(operands[i], operands[j]) for i, j in pairwise(way.same_operands)):
+            raise ValueError(f"route {way.name} of {claim.id} takes only cases with equal operands")
+        taken = np.full(registers, route)
+        # Only the very first output is kept from device to device, so memory stays flat on chips that vary.
+        first: tuple[Bytes, tuple[list[Bits], Indices]] | None = None
+        for device in self._used:
+            name, whole = self._device_name(device), repeat(registers, route, self._core_count(device))
+            outputs, by_core = copies.collect(
+                partial(self._on_every_block, claim, device), operands, whole, name
             )
-        return images.unpack(claim, output, tiling)
+            first = first or (outputs[0], images.unpack(claim, operands, outputs[0].copy(), whole))
+            unpacked = [
+                first[1]
+                if copies.same_bytes(first[0], output)
+                else images.unpack(claim, operands, output, whole)
+                for output in outputs
+            ]
+            for core, index in enumerate(by_core):
+                results, strays = unpacked[index]
+                yield PlacedResults(results, name, np.broadcast_to(core, registers), taken, strays)
 
     def locate(self, claim: Claim, case: int) -> Mapping[str, str]:
-        register, ways = case // claim.cases_per_register, routes(claim)
+        assert self._latest is not None
+        register = case // claim.cases_per_register
         return {
-            "device": self._device_name(),
-            "core": str(self._tile_cores[register // self._tiling.tile_registers]),
-            "route": str(ways[register % len(ways)]),
+            "device": self._latest.device,
+            "core": str(self._latest.cores[register]),
+            "route": routes(claim)[self._latest.routes[register]].name,
         }
+
+    def _spread(self, claim: Claim, operands: Sequence[Bits]) -> tuple[Job, Callable[[Bytes], PlacedResults]]:
+        """Shares the registers among the cores and routes of this worker's device."""
+        device = self._used[self._worker % len(self._used)]
+        ways = [route for route in routes(claim) if not route.same_operands]
+        registers, least = len(operands[0]) // claim.cases_per_register, max(way.registers for way in ways)
+        tiling = spread(registers, len(ways), self._core_count(device), least)
+        job, split = self._claim_job(claim, operands, tiling, device)
+
+        def finish(memory: Bytes) -> PlacedResults:
+            (output,), (physical,) = split(memory)
+            cores, taken = map(tiling.by_register, (self._cores(device, physical), tiling.routes))
+            results, strays = images.unpack(claim, operands, output, tiling)
+            self._latest = PlacedResults(results, self._device_name(device), cores, taken, strays)
+            return self._latest
+
+        return job, finish
+
+    def _on_every_block(
+        self, claim: Claim, device: int, operands: Sequence[Bits], tiling: Tiling
+    ) -> Iterator[tuple[int, Bytes]]:
+        job, split = self._claim_job(claim, operands, tiling, device)
+        outputs, physical = split(self._runner.call(job))
+        return zip(self._cores(device, physical[:, 0]).tolist(), outputs, strict=True)
+
+    def _cores(self, device: int, physical: Bits) -> Indices:
+        """Numbers the cores from 0, in the order of the hardware's own numbers."""
+        known = self._physical_cores[device]
+        if len(known) == 1:
+            return np.zeros(len(physical), np.intp)
+        cores = np.minimum(np.searchsorted(known, physical), len(known) - 1)
+        if (known[cores] != physical).any():
+            raise TargetError(
+                f"a tile ran on a core that {self._device_name(device)} did not show at the start"
+            )
+        return cores
 
     @cached_property
     def _builder(self) -> Builder:
         return Builder(Compiler.find(self._flags), self._cache)
 
-    @property
-    def _chip(self) -> dict[str, str]:
-        facts: dict[str, str] = json.loads(self._runner.description or "{}")
+    @cached_property
+    def _hello(self) -> dict[str, Any]:
+        assert self._runner.description
+        facts: dict[str, Any] = json.loads(self._runner.description)
         return facts
 
-    @property
-    def _cores(self) -> int:
-        return int(self._chip["vector cores"])
-
-    def _kernel(self, claim: Claim) -> Kernel:
-        if claim not in self._kernels:
-            self._kernels[claim] = kernel_for(claim)
-        return self._kernels[claim]
+    def _core_count(self, device: int) -> int:
+        return int(self._hello["devices"][device]["cores"])
 
     def _copy_library(self) -> Path:
         try:
@@ -140,34 +224,69 @@ class KernelTarget(Target):
                 f"kernels cannot be kept: {error}; choose a folder with --option cache=DIR"
             ) from None
 
-    def _copy(self, exchange: Exchange) -> None:
-        """Shows on every core that kernels run at all, lest a broken set-up be taken for a broken chip."""
-        tiling = images.Tiling.over(_COPIED_PER_CORE * self._cores, 1, self._cores)
-        sent = np.random.default_rng(0).integers(
-            256, size=tiling.padded * images.REGISTER_BYTES, dtype=np.uint8
-        )
-        output = self._execute(exchange, copy_kernel(), tiling, sent, images.REGISTER_BYTES)
-        if not np.array_equal(output[: len(sent)], sent):
-            raise TargetError("a kernel that only copies returned other bytes than it was given")
+    def _copy(self, call: Call) -> None:
+        """Finds every core and shows that kernels run there, so that a broken set-up is not a FAIL."""
+        size = _COPIED_REGISTERS * images.REGISTER_BYTES
+        sent = np.random.default_rng(0).integers(256, size=size + images.ROUTE_BYTES, dtype=np.uint8)
+        built, fill = (copy_kernel(), self._copy_library()), partial(np.copyto, src=sent)
+        for device in self._used:
+            tiling, seen = repeat(_COPIED_REGISTERS, 0, self._core_count(device)), set[int]()
+            for _ in range(copies.MOST_LAUNCHES):
+                job, split = self._job(built, tiling, device, len(sent), fill, images.REGISTER_BYTES)
+                outputs, physical = split(call(job))
+                if (outputs != sent[:size]).any():
+                    name = self._device_name(device)
+                    raise TargetError(
+                        f"a kernel that only copies returned other bytes than it got, on {name}"
+                    )
+                seen.update(physical[:, 0].tolist())
+                if len(seen) >= tiling.blocks:
+                    break
+            if len(seen) != tiling.blocks:
+                raise copies.unreached(self._device_name(device), tiling.blocks, len(seen))
+            self._physical_cores[device] = np.array(sorted(seen))
 
-    def _execute(
-        self, exchange: Exchange, kernel: Kernel, tiling: images.Tiling, memory: Bytes, result_bytes: int
-    ) -> Bytes:
+    def _claim_job(
+        self, claim: Claim, operands: Sequence[Bits], tiling: Tiling, device: int
+    ) -> tuple[Job, Split]:
+        if claim not in self._libraries:
+            kernel = kernel_for(claim)
+            self._libraries[claim] = kernel, self._builder.library(kernel)
+        size, fill = images.input_bytes(claim, tiling), partial(images.pack, claim, operands, tiling)
+        return self._job(self._libraries[claim], tiling, device, size, fill, images.result_bytes(claim))
+
+    def _job(
+        self,
+        built: tuple[Kernel, Path],
+        tiling: Tiling,
+        device: int,
+        input_bytes: int,
+        fill: Callable[[Bytes], None],
+        result_bytes: int,
+    ) -> tuple[Job, Split]:
+        # Buffers are reused, so each launch marks its tiles with a number of its own.
+        (kernel, library), serial = built, next(self._serials) % _SERIAL_NUMBERS
         size = tiling.output_bytes(result_bytes)
+        arguments = tiling.blocks, tiling.tiles, tiling.tile_registers, int(tiling.everywhere), serial
         request = {
             "action": "launch",
-            "library": json.dumps(str(self._builder.library(kernel))),
+            "claim": kernel.name,
+            "device": device,
+            "library": json.dumps(str(library)),
             "launcher": kernel.launcher,
-            "cores": min(self._cores, tiling.tiles),
-            "tiles": tiling.tiles,
-            "registers": tiling.tile_registers,
+            "arguments": " ".join(map(str, arguments)),
             "bytes": size,
+            "poison": images.POISON,
         }
-        output = exchange(request, memory, size)
-        try:
-            self._tiling, self._tile_cores = tiling, tiling.cores(output)
-        except TargetError as error:
-            logs = self._runner.logs()
-            self._runner.abandon()
-            raise TargetError(f"{kernel.name} on {self._device_name()}: {error}{logs}") from None
-        return output
+
+        def split(memory: Bytes) -> tuple[Bytes, Bits]:
+            try:
+                return tiling.split(memory, serial)
+            except TargetError as cause:
+                error = TargetError(
+                    f"{kernel.name} on {self._device_name(device)}: {cause}{self._runner.logs()}"
+                )
+                self._runner.abandon(error)
+                raise error from None
+
+        return Job(request, input_bytes, fill, size), split

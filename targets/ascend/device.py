@@ -1,16 +1,20 @@
 """`--target ascend`: the kernels on a real 950, through torch_npu."""
 
+import os
 import re
+import shutil
+import sys
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 
-from regulp.spec import Claim, InputError
+from regulp.spec import InputError
 from regulp.targets.ascend.base import KernelTarget, service_command
-from regulp.targets.ascend.toolkit import toolkit_home
+from regulp.targets.ascend.boards import board_facts
+from regulp.targets.channels import MemoryChannel
 from regulp.targets.doctor import attempt
+from regulp.targets.options import parse_count
 from regulp.targets.processes import ProcessGroup
-from regulp.targets.protocol import Check
-from regulp.targets.runner import Runner
+from regulp.targets.protocol import Check, Device, TargetError
 
 
 class AscendDevice(KernelTarget):
@@ -19,52 +23,61 @@ class AscendDevice(KernelTarget):
     def __init__(
         self,
         devices: str = "",
+        python: str = "",
+        workers: str = "16",
         timeout: str = "120",
         start_timeout: str = "300",
         flags: str = "",
         cache: str = "",
     ) -> None:
-        super().__init__(timeout, start_timeout, flags, cache)
+        super().__init__(timeout, start_timeout, flags, cache, MemoryChannel)
         numbers = re.findall(r"[^,;\s]+", devices)
         if not all(number.isdecimal() and len(number) < 5 for number in numbers):
             raise InputError(f"--option devices takes device numbers such as 0,2,3, not {devices!r}")
         self._chosen = list(dict.fromkeys(map(int, numbers)))
-        self._device = 0
+        self._python = os.path.expanduser(python) or sys.executable  # noqa: PTH111
+        self._workers = parse_count("workers", workers)
 
     def max_workers(self) -> int:
-        return len(self._devices)
+        return min(self._workers, len(os.sched_getaffinity(0)))
+
+    def devices(self) -> Sequence[Device]:
+        return self._devices
 
     def options_to_reach(self, place: Mapping[str, str]) -> Mapping[str, str]:
         return {"devices": place["device"].removeprefix("npu:")} if "device" in place else {}
 
     def checks(self) -> Iterator[Check]:
-        yield from super().checks()
-        yield attempt("torch_npu", lambda: f"devices {', '.join(map(str, self._devices))}")
+        for check in super().checks():
+            yield check
+        if check.ok:
+            yield attempt("torch_npu and the devices", self._describe_devices)
 
-    def start(self, claims: Sequence[Claim], worker: int) -> None:
-        # The first worker is spared a second import of torch, to count devices.
-        self._device = self._devices[worker % len(self._devices)] if worker or self._chosen else 0
-        super().start(claims, worker)
+    def _describe_devices(self) -> str:
+        self._runner.start()
+        return "\n".join(
+            f"{device.name}: {device.cores} cores{'' if device.used else ', left out'}; "
+            + "; ".join(f"{fact} {value}" for fact, value in device.facts.items())
+            for device in self.devices()
+        )
 
     @cached_property
-    def _devices(self) -> list[int]:
-        if self._chosen:
-            return self._chosen
-        # Without the toolkit's libraries torch_npu fails too, but less clearly.
-        toolkit_home()
-        census = Runner(
-            lambda group: group.start(service_command(group, "count")),
-            self._start_timeout,
-            self._start_timeout,
-        )
-        try:
-            census.start()
-        finally:
-            census.close()
-        return list(range(int(census.description or 0)))
+    def _devices(self) -> list[Device]:
+        boards = board_facts([device["physical"] for device in self._hello["devices"]])
+        return [
+            Device(self._device_name(number), self._core_count(number), number in self._used, facts)
+            for number, facts in enumerate(boards)
+        ]
+
+    @property
+    def _used(self) -> Sequence[int]:
+        return self._chosen or range(len(self._hello["devices"]))
 
     def _launch(self, group: ProcessGroup) -> None:
-        group.start(service_command(group, "torch", str(self._device)))
+        if not shutil.which(self._python):
+            raise TargetError(f"{self._python}, of --option python, is not an executable file or on PATH")
+        lock = str(self._cache / "devices.lock")
+        group.start(service_command(self._python, group, "torch", lock, *map(str, self._chosen)))
 
-    def _device_name(self) -> str:
-        return f"npu:{self._device}"
+    def _device_name(self, device: int) -> str:
+        return f"npu:{device}"

@@ -1,64 +1,31 @@
 """A kernel's memory: operands as register images going in, and results coming out.
 
-Input is one plane of registers for each vector operand, then the masks, then the scalars. Output is the
-destination registers, then a marker for each tile. templates/prelude.asc.j2 reads the same arrangement.
+Input is one plane of registers for each vector operand, then the masks, the scalars, and each tile's route.
+Output is the destination registers. templates/prelude.asc.j2 reads the same arrangement.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Self
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from regulp.formats import Bits, pack_nibbles, unpack_nibbles
+from regulp.formats import Bits, Format, pack_nibbles, unpack_nibbles
 from regulp.spec import REGISTER_BITS, Claim, Field, Operation, Role
 from regulp.spec.terms import COMPARISONS, REDUCTIONS
-from regulp.targets.ascend.routes import WHOLE_REGISTER, Route, routes, slots
-from regulp.targets.protocol import TargetError
-from regulp.targets.runner import Bytes
+from regulp.targets.ascend.routes import KernelRoute, routes, slots
+from regulp.targets.ascend.tiling import Indices, Tiling
+from regulp.targets.channels import Bytes
 
 REGISTER_BYTES = REGISTER_BITS // 8
 MASK_BYTES = REGISTER_BYTES // 8
 SCALAR_WORDS = 2
 """64-bit words for each register: the scalar, and its imaginary part."""
-MARKER_WORDS = 8
-"""32-bit words for each tile: MARKER, the tile and the core, in one DataBlock."""
-MARKER = 0x950D0DE5
+ROUTE_BYTES = 8
 POISON = 0xA5
-"""Fills the output, and so each destination register, before the call; also unused source slots."""
-TILE_REGISTERS = 64
+"""Fills the output before a launch, and so is the old value under MERGING. Also fills unused source slots."""
 
-
-@dataclass(frozen=True)
-class Tiling:
-    """Tile t holds `tile_registers` consecutive registers and runs on core t % cores."""
-
-    registers: int
-    tile_registers: int
-    tiles: int
-
-    @classmethod
-    def over(cls, registers: int, route_count: int, cores: int) -> Self:
-        rounds = min(-(-registers // (route_count * cores)), TILE_REGISTERS // route_count)
-        return cls(registers, rounds * route_count, -(-registers // (rounds * route_count)))
-
-    @property
-    def padded(self) -> int:
-        return self.tiles * self.tile_registers
-
-    def output_bytes(self, result_bytes: int) -> int:
-        return self.padded * result_bytes + self.tiles * MARKER_WORDS * 4
-
-    def cores(self, output: Bytes) -> Bits:
-        """The core that ran each tile. A tile without its marker never ran."""
-        markers = output[-self.tiles * MARKER_WORDS * 4 :].view("<u4").reshape(self.tiles, MARKER_WORDS)
-        missing = np.flatnonzero((markers[:, 0] != MARKER) | (markers[:, 1] != np.arange(self.tiles)))
-        if len(missing):
-            raise TargetError(
-                f"the kernel did not finish: {len(missing)} of {self.tiles} tiles wrote no completion "
-                f"marker, the first being tile {missing[0]}"
-            )
-        return markers[:, 2].copy()
+_NO_STRAYS: Indices = np.zeros(0, np.intp)
 
 
 def register_operands(claim: Claim) -> list[Field]:
@@ -71,35 +38,44 @@ def result_bytes(claim: Claim) -> int:
     return MASK_BYTES if claim.operation in COMPARISONS else REGISTER_BYTES
 
 
-def pack(claim: Claim, operands: Sequence[Bits], tiling: Tiling) -> Bytes:
-    fields = register_operands(claim)
+def input_bytes(claim: Claim, tiling: Tiling) -> int:
+    return tiling.padded * sum(_steps(claim)) + tiling.tiles * ROUTE_BYTES
+
+
+def _steps(claim: Claim) -> list[int]:
+    """The bytes that one register takes in each plane, among the masks and among the scalars."""
+    planes = [REGISTER_BYTES] * len(register_operands(claim))
+    return [*planes, MASK_BYTES * claim.masked, SCALAR_WORDS * 8 * (claim.scalar is not None)]
+
+
+def pack(claim: Claim, operands: Sequence[Bits], tiling: Tiling, memory: Bytes) -> None:
+    """Writes a kernel's input into `memory`."""
     by_register = {
-        field.name: operand.reshape(tiling.registers, -1)
-        for field, operand in zip(claim.operands, operands, strict=True)
+        field.name: _padded(operand, tiling) for field, operand in zip(claim.operands, operands, strict=True)
     }
-    steps = [REGISTER_BYTES] * len(fields)
-    steps += [MASK_BYTES * claim.masked, SCALAR_WORDS * 8 * (claim.scalar is not None)]
-    memory = np.empty(tiling.padded * sum(steps), np.uint8)
-    areas = []
-    for area, step in zip(np.split(memory, np.cumsum(steps[:-1]) * tiling.padded), steps, strict=True):
-        rows = area.reshape(tiling.padded, step)
-        rows[tiling.registers :] = 0
-        areas.append(rows[: tiling.registers])
+    areas, start = [], 0
+    for step in _steps(claim):
+        areas.append(memory[start : (start := start + tiling.padded * step)].reshape(tiling.padded, step))
     *planes, masks, scalars = areas
-    for field, plane in zip(fields, planes, strict=True):
-        _place(claim, field, by_register[field.name], plane)
+    memory[start:].view("<u8")[:] = tiling.routes
+    for field, plane in zip(register_operands(claim), planes, strict=True):
+        _place(claim, by_register[field.name], plane, tiling)
     if claim.masked:
-        # Every bit of a lane agrees, so it does not matter at which width or slot the chip reads the mask.
-        lanes = by_register["mask"]
-        masks[:] = np.packbits(lanes.repeat(REGISTER_BYTES // lanes.shape[1], 1), 1, bitorder="little")
+        _place_masks(claim, by_register["mask"], masks, tiling)
     if claim.scalar is not None:
         width = claim.operands[claim.scalar].width
         scalars[:] = 0
         scalars.view("<u8")[:, :width] = by_register["scalar"][:, :width]
-    return memory
 
 
-def _place(claim: Claim, field: Field, lanes: Bits, plane: Bytes) -> None:
+def _padded(operand: Bits, tiling: Tiling) -> Bits:
+    rows = operand.reshape(tiling.registers, -1)
+    if spare := tiling.padded - tiling.registers:
+        return np.concatenate([rows, np.zeros((spare, rows.shape[1]), rows.dtype)])
+    return rows
+
+
+def _place(claim: Claim, lanes: Bits, plane: Bytes, tiling: Tiling) -> None:
     elements = plane.view(lanes.dtype)
     if claim.operation is Operation.DUPLICATE:
         elements[:] = ~lanes[:, :1]
@@ -107,56 +83,96 @@ def _place(claim: Claim, field: Field, lanes: Bits, plane: Bytes) -> None:
     elif claim.source.bits >= claim.destination.bits:
         elements[:] = lanes
     else:
-        if field.format.bits == 4:
+        if claim.source.bits == 4:
             lanes = pack_nibbles(lanes.reshape(-1)).reshape(len(lanes), -1)
-        plane[:] = POISON
-        ways = routes(claim)
-        for first, route in enumerate(ways):
-            elements[first :: len(ways), _narrow_places(claim, route)] = lanes[first :: len(ways)]
+        groups, shifts, beside = _groups(claim, claim.source, plane, tiling)
+        np.left_shift(lanes.reshape(groups.shape), shifts, out=groups)
+        groups |= beside & np.full(groups.itemsize, POISON, np.uint8).view(groups.dtype)
+        for route, tiles in _dense_tiles(claim, tiling):
+            dense = _by_call(lanes, route, tiling)[tiles]
+            _by_call(elements, route, tiling)[tiles, :, : dense.shape[2]] = dense
 
 
-def _narrow_places(claim: Claim, route: Route) -> slice:
-    if route.load == route.store == WHOLE_REGISTER:
-        return slice(route.slot, None, slots(claim))
-    return slice(claim.cases_per_register // claim.mask_group)
+def _place_masks(claim: Claim, lanes: Bits, masks: Bytes, tiling: Tiling) -> None:
+    def packed(calls: Bits) -> Bytes:
+        # Every bit of a lane agrees, so it does not matter at which width or slot the chip reads the mask.
+        return np.packbits(calls.repeat(REGISTER_BYTES // calls.shape[-1], -1), -1, bitorder="little")
+
+    masks[:] = packed(lanes)
+    for route, tiles in _dense_tiles(claim, tiling):
+        if route.registers > 1:
+            _by_call(masks, route, tiling)[tiles, :, :MASK_BYTES] = packed(
+                _by_call(lanes, route, tiling)[tiles]
+            )
 
 
-def unpack(claim: Claim, output: Bytes, tiling: Tiling) -> list[Bits]:
-    image = output[: tiling.registers * result_bytes(claim)].reshape(tiling.registers, -1)
+def unpack(
+    claim: Claim, operands: Sequence[Bits], output: Bytes, tiling: Tiling
+) -> tuple[list[Bits], Indices]:
+    """The results, which may be views of `output`, and the registers that hold a wrong value beside them."""
+    image = output.reshape(tiling.padded, -1)
     if claim.operation in COMPARISONS:
-        bits = np.unpackbits(image.reshape(-1), bitorder="little")
-        return [np.ascontiguousarray(bits[:: claim.source.bits // 8])]
+        bits = np.unpackbits(image[: tiling.registers].reshape(-1), bitorder="little")
+        return [np.ascontiguousarray(bits[:: claim.source.bits // 8])], _NO_STRAYS
     result = claim.results[0]
-    elements = image.view(result.format.storage)
+    elements, count = image.view(result.format.storage), claim.cases_per_register
     if claim.operation in REDUCTIONS:
-        count = claim.cases_per_register
-        starts = range(0, count * len(claim.results), count)
-        return [elements[:, start : start + count].reshape(-1).copy() for start in starts]
-    if claim.destination.bits >= claim.source.bits:
-        return [elements.reshape(result.shape(tiling.registers * claim.cases_per_register))]
-    ways = routes(claim)
-    codes = np.empty((tiling.registers, claim.cases_per_register // claim.mask_group), elements.dtype)
-    for first, route in enumerate(ways):
-        codes[first :: len(ways)] = elements[first :: len(ways), _narrow_places(claim, route)]
-    return [unpack_nibbles(codes.reshape(-1)) if result.format.bits == 4 else codes.reshape(-1)]
+        used = count * len(claim.results)
+        rows = elements[: tiling.registers]
+        results = [rows[:, start : start + count].flatten() for start in range(0, used, count)]
+        return results, np.flatnonzero(np.bitwise_or.reduce(rows[:, used:], axis=1))
+    strays = _NO_STRAYS
+    if claim.destination.bits < claim.source.bits:
+        elements, strays = _narrow_results(claim, image, tiling)
+    elif claim.masked:
+        strays = _zero_kept_lanes(claim, _padded(operands[-1], tiling), image, tiling)
+    codes = elements[: tiling.registers].reshape(-1)
+    codes = unpack_nibbles(codes) if result.format.bits == 4 else codes
+    return [codes.reshape(result.shape(tiling.registers * count))], strays[strays < tiling.registers]
 
 
-def stray_byte(claim: Claim, output: Bytes, tiling: Tiling) -> tuple[int, int] | None:
-    """A register and a byte of it that holds no result and is not zero, as the vendor says it is."""
-    if claim.operation not in REDUCTIONS and claim.destination.bits >= claim.source.bits:
-        return None
-    ways = routes(claim)
-    image = output[: tiling.registers * REGISTER_BYTES].reshape(-1, REGISTER_BYTES)
-    for first, route in enumerate(ways):
-        if route.store != WHOLE_REGISTER:
-            continue
-        rows = image[first :: len(ways)]
-        seen = np.bitwise_or.reduce(rows.view(np.uint64)).view(claim.destination.storage)
-        if claim.operation in REDUCTIONS:
-            seen[: claim.cases_per_register * len(claim.results)] = 0
-        else:
-            seen[_narrow_places(claim, route)] = 0
-        if seen.any():
-            byte = int(np.flatnonzero(seen.view(np.uint8))[0])
-            return first + int(np.flatnonzero(rows[:, byte])[0]) * len(ways), byte
-    return None
+def _narrow_results(claim: Claim, image: Bytes, tiling: Tiling) -> tuple[Bits, Indices]:
+    groups, shifts, beside = _groups(claim, claim.destination, image, tiling)
+    codes = np.empty(groups.shape, claim.destination.storage)
+    np.right_shift(groups, shifts, out=codes, casting="unsafe")
+    for route, tiles in _dense_tiles(claim, tiling):
+        calls = _by_call(codes, route, tiling)
+        calls[tiles] = _by_call(image.view(codes.dtype), route, tiling)[tiles, :, : calls.shape[2]]
+        beside[tiles] = 0
+    strays = _NO_STRAYS
+    if (np.bitwise_or.reduce(groups, axis=1, keepdims=True) & beside).any():
+        strays = np.flatnonzero((groups & beside).reshape(tiling.padded, -1).any(axis=1))
+    return codes.reshape(tiling.padded, -1), strays
+
+
+def _zero_kept_lanes(claim: Claim, mask: Bits, image: Bytes, tiling: Tiling) -> Indices:
+    """Makes MERGING's inactive lanes zero, as the claim has them, and returns the registers that lost one."""
+    merging = np.array([route.merging for route in routes(claim)])[tiling.routes]
+    registers = np.flatnonzero(merging.repeat(tiling.tile_registers))
+    lanes = image.view(f"<u{REGISTER_BYTES // claim.cases_per_register}")
+    rows, inactive = lanes[registers], mask[registers] == 0
+    old = np.full(lanes.itemsize, POISON, np.uint8).view(lanes.dtype)
+    lanes[registers] = np.where(inactive, 0, rows)
+    strays: Indices = registers[((rows != old) & inactive).any(axis=1)]
+    return strays
+
+
+def _groups(claim: Claim, narrow: Format, image: Bytes, tiling: Tiling) -> tuple[Bits, Bits, Bits]:
+    """Each tile as a row of groups of slots; where its route's slot starts in a group; and the other bits."""
+    size = narrow.storage.itemsize
+    groups = image.view(f"<u{size * slots(claim)}").reshape(tiling.tiles, -1)
+    shifts = np.array([[(route.slot or 0) * size * 8] for route in routes(claim)], groups.dtype)[
+        tiling.routes
+    ]
+    return groups, shifts, ~(np.array((1 << size * 8) - 1, groups.dtype) << shifts)
+
+
+def _dense_tiles(claim: Claim, tiling: Tiling) -> Iterator[tuple[KernelRoute, Indices]]:
+    for index, route in enumerate(routes(claim)):
+        if route.is_dense and len(tiles := np.flatnonzero(tiling.routes == index)):
+            yield route, tiles
+
+
+def _by_call(registers: NDArray[Any], route: KernelRoute, tiling: Tiling) -> NDArray[Any]:
+    """A view with an axis for the tile, one for the call of the instruction, and one for its elements."""
+    return registers.reshape(tiling.tiles, tiling.tile_registers // route.registers, -1)

@@ -12,7 +12,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from regulp.formats import FLOAT, HALF, Format
 from regulp.spec import Claim, Operation, load_spec
 from regulp.spec.terms import INTERFACES
-from regulp.targets.ascend import images
+from regulp.targets.ascend import images, tiling
 from regulp.targets.ascend.routes import CTRL_BITS, DuplicateForm, routes
 from regulp.targets.protocol import UnsupportedError
 
@@ -76,7 +76,7 @@ def source_file(kernels: Iterable[Kernel]) -> str:
 
 def generator_digest() -> str:
     """Of everything here that decides what a kernel does with its inputs."""
-    code = [_FOLDER / name for name in ("kernels.py", "routes.py", "images.py")]
+    code = [_FOLDER / name for name in ("kernels.py", "routes.py", "images.py", "tiling.py")]
     return digest(*(file.read_text(encoding="utf-8") for file in [*code, *sorted(TEMPLATES.glob("*.j2"))]))
 
 
@@ -132,5 +132,5 @@ def _environment(templates: Path) -> Environment:
         keep_trailing_newline=True,
         auto_reload=False,
     )
-    environment.globals.update(images=images, CTRL_BITS=CTRL_BITS, DuplicateForm=DuplicateForm)
+    environment.globals.update(images=images, tiling=tiling, CTRL_BITS=CTRL_BITS, DuplicateForm=DuplicateForm)
     return environment

@@ -1,75 +1,320 @@
-"""The runner process of the device and the simulator: `service FOLDER (torch DEVICE | acl | count)`."""
+"""The runner process of the device and the simulator: it copies bytes to a chip, launches and copies back.
+
+    service.py torch LOCK_FILE [DEVICE...]    requests come over the socket on standard input
+    service.py acl                            requests come as files, beside this script
+
+It may run in another Python than regulp's, so it keeps to the standard library of Python 3.10.
+"""
 
 import ctypes
 import faulthandler
+import fcntl
 import json
+import mmap
 import os
+import socket
 import sys
 import threading
 import time
 import traceback
-from collections.abc import Iterator, Sequence
+import zlib
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext, suppress
+from ctypes import byref, c_char_p, c_int32, c_size_t, c_uint32, c_void_p
 from functools import cache
 from itertools import count
 from pathlib import Path
+from typing import Any
 
-import numpy as np
-
-from regulp.targets.ascend.images import POISON
-from regulp.targets.ascend.transports import AclTransport, TorchTransport, Transport, import_torch
-from regulp.targets.processes import pause
-from regulp.targets.protocol import SetupError, TargetError
-
+_CHIP_FAMILY = "Ascend950"
+_MALLOC_HUGE_FIRST, _HOST_TO_DEVICE, _DEVICE_TO_HOST, _THREAD_LEVEL = 0, 1, 2, 0
+_UUID_BYTES = 16
+_REQUEST_BYTES = 1 << 16
 _WATCH_SECONDS = 0.5
+_POLL_SECONDS = 0.002
+_SOURCE_ADVICE = "source the CANN toolkit's set_env.sh"
+
+Request = dict[str, str]
 
 
-def serve(folder: Path, arguments: Sequence[str]) -> None:
-    transport = None
-    for stem, request in _requests(folder):
+class ChipError(Exception):
+    """The message is the whole reply."""
+
+
+class Chip(ABC):
+    """Copies and launches through ACL. A subclass opens the devices, and provides memory and streams."""
+
+    facts: dict[str, Any]
+    """The reply to `hello`."""
+
+    def __init__(self) -> None:
         try:
-            if transport:
-                _launch(transport, request, stem)
-                reply = "ok"
-            elif arguments[0] == "count":
-                reply = f"ok {import_torch().npu.device_count()}"
-            else:
-                transport = AclTransport() if arguments[0] == "acl" else TorchTransport(int(arguments[1]))
-                reply = f"ok {json.dumps(transport.facts)}"
-        except (SetupError, TargetError) as error:
-            reply = f"error {error}"
-        except Exception as error:
-            traceback.print_exc()
-            reply = f"error {type(error).__name__}: {error}"
-        stem.with_suffix(".done").write_text(" ".join(reply.split()) + "\n", encoding="utf-8")
+            # By name, so that the simulator's folder on LD_LIBRARY_PATH decides which runtime is behind it.
+            self._acl = ctypes.CDLL("libascendcl.so", ctypes.RTLD_GLOBAL)
+        except OSError as error:
+            raise ChipError(f"{error}: {_SOURCE_ADVICE}") from None
+        self._acl.aclGetRecentErrMsg.restype = self._acl.aclrtGetSocName.restype = c_char_p
+        self._buffers: dict[tuple[int, str], tuple[int, c_void_p]] = {}
+
+    @abstractmethod
+    def _select(self, device: int) -> c_void_p:
+        """Makes a device the current one, and returns its stream."""
+
+    @abstractmethod
+    def _allocate(self, device: int, role: str, size: int) -> c_void_p:
+        """Replaces the device's buffer for this role."""
+
+    def _turn(self, device: int) -> Any:
+        return nullcontext()
+
+    def launch(self, request: Request, source: int, source_bytes: int, answer: int) -> None:
+        """Runs a kernel on the bytes at the host address `source`, and copies its output to `answer`."""
+        device, size, poison = (int(request[key]) for key in ("device", "bytes", "poison"))
+        stream = self._select(device)
+        launcher = getattr(_library(json.loads(request["library"])), request["launcher"])
+        inputs, outputs = self._buffer(device, "in", source_bytes), self._buffer(device, "out", size)
+        self._copy(inputs, c_void_p(source), source_bytes, _HOST_TO_DEVICE)
+        self._call("aclrtMemset", outputs, c_size_t(size), c_int32(poison), c_size_t(size))
+        blocks, *arguments = (c_uint32(int(word)) for word in request["arguments"].split())
+        with self._turn(device):
+            # A launch returns no status. Reading the last error also clears it.
+            self._acl.aclrtGetLastError(_THREAD_LEVEL)
+            launcher(blocks, stream, outputs, inputs, *arguments)
+            self._check("the launch", self._acl.aclrtGetLastError(_THREAD_LEVEL))
+            self._call("aclrtSynchronizeStream", stream)
+        self._copy(c_void_p(answer), outputs, size, _DEVICE_TO_HOST)
+
+    def _buffer(self, device: int, role: str, size: int) -> c_void_p:
+        if self._buffers.get((device, role), (0,))[0] < size:
+            self._buffers[device, role] = size, self._allocate(device, role, size)
+        return self._buffers[device, role][1]
+
+    def _copy(self, destination: c_void_p, source: c_void_p, size: int, direction: int) -> None:
+        self._call("aclrtMemcpy", destination, c_size_t(size), source, c_size_t(size), direction)
+
+    def _call(self, name: str, *arguments: object) -> None:
+        self._check(name, getattr(self._acl, name)(*arguments))
+
+    def _check(self, step: str, status: int) -> None:
+        if status:
+            message = (self._acl.aclGetRecentErrMsg() or b"no message").decode(errors="replace")
+            raise ChipError(f"{step} failed with ACL error {status}: {message}")
 
 
-def _requests(folder: Path) -> Iterator[tuple[Path, dict[str, str]]]:
-    for number in count():
-        file, idle_since = folder / f"{number}.request", time.monotonic()
-        while not file.exists():
-            pause(idle_since)
-        request = dict(line.split(" ", 1) for line in file.read_text(encoding="utf-8").splitlines())
-        if request["action"] == "stop":
+class SimulatedChip(Chip):
+    def __init__(self) -> None:
+        super().__init__()
+        self._stream = c_void_p()
+        self._call("aclInit", None)
+        self._call("aclrtSetDevice", 0)
+        self._call("aclrtCreateStream", byref(self._stream))
+        name = self._acl.aclrtGetSocName()
+        chip = _a_950(name.decode(errors="replace")) if name else "not named by the model"
+        # Simulated cores take turns, so more of them would only add start-up time.
+        self.facts = {"chip": chip, "devices": [{"cores": 1}]}
+
+    def _select(self, device: int) -> c_void_p:
+        return self._stream
+
+    def _allocate(self, device: int, role: str, size: int) -> c_void_p:
+        if (device, role) in self._buffers:
+            self._call("aclrtFree", self._buffers[device, role][1])
+        address = c_void_p()
+        self._call("aclrtMalloc", byref(address), c_size_t(size), _MALLOC_HUGE_FIRST)
+        return address
+
+
+class TorchChip(Chip):
+    """torch_npu owns the runtime. None of its operators runs, so nothing waits in its queue."""
+
+    def __init__(self, lock_file: str, chosen: Sequence[int], tell: Callable[[str], None]) -> None:
+        torch, torch_npu = _import_torch()
+        super().__init__()
+        self._torch, self._tell = torch, tell
+        self._tensors: dict[tuple[int, str], Any] = {}
+        visible = range(torch.npu.device_count())
+        if missing := [device for device in chosen if device not in visible]:
+            raise ChipError(f"there is no device {missing[0]}; torch_npu finds {len(visible)}")
+        names, self._lock_bytes = set(), {}
+        for device in chosen or visible:
+            torch.npu.set_device(device)
+            names.add(_a_950(torch.npu.get_device_name(device)))
+            self._lock_bytes[device] = zlib.crc32(self._unique_name(device))
+        if len(names) > 1:
+            raise ChipError(f"the devices are {' and '.join(sorted(names))}; choose with --option devices=")
+        self._lock: int | None = None
+        with suppress(OSError):
+            self._lock = os.open(lock_file, os.O_RDWR | os.O_CREAT)
+        self.facts = {
+            "chip": names.pop(),
+            "torch": str(torch.__version__),
+            "torch_npu": str(torch_npu.__version__),
+            "devices": [
+                {
+                    "cores": torch.npu.get_device_properties(device).vector_core_num,
+                    "physical": self._physical_number(device),
+                }
+                for device in visible
+            ],
+        }
+
+    def _select(self, device: int) -> c_void_p:
+        self._torch.npu.set_device(device)
+        return c_void_p(self._torch.npu.current_stream().npu_stream)
+
+    def _allocate(self, device: int, role: str, size: int) -> c_void_p:
+        self._tensors[device, role] = self._torch.empty(size, dtype=self._torch.uint8, device=f"npu:{device}")
+        return c_void_p(self._tensors[device, role].data_ptr())
+
+    @contextmanager
+    def _turn(self, device: int) -> Iterator[None]:
+        """Runners take turns on a device, so that each launch finds all its cores free."""
+        if self._lock is None:
+            yield
             return
-        yield file.with_suffix(""), request
+        try:
+            fcntl.lockf(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB, 1, self._lock_bytes[device])
+        except OSError:
+            self._tell("waiting")
+            fcntl.lockf(self._lock, fcntl.LOCK_EX, 1, self._lock_bytes[device])
+            self._tell("running")
+        try:
+            yield
+        finally:
+            fcntl.lockf(self._lock, fcntl.LOCK_UN, 1, self._lock_bytes[device])
+
+    def _physical_number(self, device: int) -> int | None:
+        number = c_int32()
+        ask = getattr(self._acl, "aclrtGetPhyDevIdByUserDevId", None)
+        return number.value if ask and not ask(device, byref(number)) else None
+
+    def _unique_name(self, device: int) -> bytes:
+        uuid = ctypes.create_string_buffer(_UUID_BYTES)
+        if not self._acl.aclrtDeviceGetUuid(device, uuid):
+            return uuid.raw
+        return f"{socket.gethostname()} {self._physical_number(device)}".encode()
 
 
-def _launch(transport: Transport, request: dict[str, str], stem: Path) -> None:
-    launcher = getattr(_library(json.loads(request["library"])), request["launcher"])
-    launcher.argtypes = [ctypes.c_uint32, *[ctypes.c_void_p] * 3, ctypes.c_uint32, ctypes.c_uint32]
-    launcher.restype = None
-    cores, tiles, registers, size = (int(request[key]) for key in ("cores", "tiles", "registers", "bytes"))
-    output = transport.run(
-        lambda stream, outputs, inputs: launcher(cores, stream, outputs, inputs, tiles, registers),
-        np.fromfile(stem.with_suffix(".in"), np.uint8),
-        np.full(size, POISON, np.uint8),
-    )
-    output.tofile(stem.with_suffix(".out"))
+def _import_torch() -> tuple[Any, Any]:
+    try:
+        import torch
+        import torch_npu
+    except Exception as error:
+        raise ChipError(
+            f"{sys.executable} cannot import torch_npu ({error}). Install torch and the torch_npu of the "
+            "same version (pip install torch-npu; for CANN 9.1.0 that is 2.7.1, or 2.9.0 to 2.12.0), or name "
+            "a Python that has them with --option python=FILE. torch_npu needs CANN's ops package "
+            f"(Ascend-cann-950-ops) beside the toolkit, and that you {_SOURCE_ADVICE}"
+        ) from None
+    if not torch.npu.is_available():
+        raise ChipError(
+            "torch_npu finds no device. Install the Ascend driver and check `npu-smi info` and "
+            "ASCEND_RT_VISIBLE_DEVICES; a container also needs /dev/davinci*"
+        )
+    return torch, torch_npu
+
+
+def _a_950(chip: str) -> str:
+    if not chip.startswith(_CHIP_FAMILY):
+        raise ChipError(f"this is an {chip}; the precision table is that of the Ascend 950PR and 950DT")
+    return chip
 
 
 @cache
 def _library(path: str) -> ctypes.CDLL:
     return ctypes.CDLL(path)
+
+
+def _address(buffer: mmap.mmap | bytearray) -> int:
+    return ctypes.addressof(ctypes.c_char.from_buffer(buffer))
+
+
+class Server(ABC):
+    _chip: Chip
+
+    def serve(self) -> None:
+        while (request := self._next())["action"] != "stop":
+            try:
+                if request["action"] == "hello":
+                    self._chip = self._open()
+                    reply = f"ok {json.dumps(self._chip.facts)}"
+                else:
+                    self._launch(request)
+                    reply = "ok"
+            except ChipError as error:
+                reply = f"error {error}"
+            except Exception as error:
+                traceback.print_exc()
+                reply = f"error {type(error).__name__}: {error}"
+            self._reply(" ".join(reply.split()) + "\n")
+
+    def _next(self) -> Request:
+        return dict(line.split(" ", 1) for line in self._receive().decode().splitlines())
+
+    @abstractmethod
+    def _receive(self) -> bytes: ...
+
+    @abstractmethod
+    def _reply(self, line: str) -> None: ...
+
+    @abstractmethod
+    def _open(self) -> Chip: ...
+
+    @abstractmethod
+    def _launch(self, request: Request) -> None: ...
+
+
+class SocketServer(Server):
+    def __init__(self, lock_file: str, *devices: str) -> None:
+        self._lock_file, self._devices = lock_file, [int(device) for device in devices]
+        self._socket = socket.socket(fileno=0)
+        self._descriptors: list[int] = []
+        self._slots: dict[str, mmap.mmap] = {}
+
+    def _receive(self) -> bytes:
+        message, self._descriptors, _, _ = socket.recv_fds(self._socket, _REQUEST_BYTES, 1)
+        return message or b"action stop"
+
+    def _reply(self, line: str) -> None:
+        self._socket.send(line.encode(errors="replace"))
+
+    def _open(self) -> Chip:
+        return TorchChip(self._lock_file, self._devices, self._reply)
+
+    def _launch(self, request: Request) -> None:
+        for descriptor in self._descriptors:
+            self._slots[request["slot"]] = mmap.mmap(descriptor, 0)
+            os.close(descriptor)
+        start = _address(self._slots[request["slot"]])
+        self._chip.launch(request, start, int(request["input"]), start + int(request["answer"]))
+
+
+class FileServer(Server):
+    """A simulator's wrapper passes on no socket, and may run this on another machine."""
+
+    def __init__(self, folder: Path) -> None:
+        self._files = (folder / f"{number}.request" for number in count())
+
+    def _receive(self) -> bytes:
+        self._file = next(self._files)
+        while not self._file.exists():
+            time.sleep(_POLL_SECONDS)
+        return self._file.read_bytes()
+
+    def _reply(self, line: str) -> None:
+        self._file.with_suffix(".done").write_text(line, encoding="utf-8", errors="replace")
+
+    def _open(self) -> Chip:
+        return SimulatedChip()
+
+    def _launch(self, request: Request) -> None:
+        source, answer = (
+            bytearray(self._file.with_suffix(".in").read_bytes()),
+            bytearray(int(request["bytes"])),
+        )
+        self._chip.launch(request, _address(source), len(source), _address(answer))
+        self._file.with_suffix(".out").write_bytes(answer)
 
 
 def _leave_with(folder: Path) -> None:
@@ -81,7 +326,7 @@ def _leave_with(folder: Path) -> None:
 
 if __name__ == "__main__":
     faulthandler.enable()
-    threading.Thread(target=_leave_with, args=[Path(sys.argv[1])], daemon=True).start()
-    serve(Path(sys.argv[1]), sys.argv[2:])
+    threading.Thread(target=_leave_with, args=[Path(__file__).parent], daemon=True).start()
+    (SocketServer(*sys.argv[2:]) if sys.argv[1] == "torch" else FileServer(Path(__file__).parent)).serve()
     # The vendor's model can crash or spin in its teardown, so there is none.
     os._exit(0)

@@ -4,14 +4,13 @@ import hashlib
 import os
 import re
 import shutil
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from threading import Event
 from typing import Self
 
-from regulp.targets.processes import ProcessGroup, describe_exit
+from regulp.targets.processes import describe_exit, output_of
 from regulp.targets.protocol import SetupError, TargetError
 
 FLAGS = ("-shared", "-fPIC", "-std=c++17", "-O3", "--npu-arch=dav-3510")
@@ -23,7 +22,8 @@ SOURCE_ADVICE = (
 _COMPILE_SECONDS = 1800
 _VERSION_SECONDS = 60
 _MESSAGE_CHARACTERS = 4000
-_VERSION_FILES = ("compiler/version.info", "*/ascend_toolkit_install.info", "share/info/*/version.info")
+_VERSION_FILES = ("*/ascend_toolkit_install.info", "compiler/version.info", "share/info/*/version.info")
+_OLDEST_CANN = (9, 1)
 _HEADERS = "asc/*/basic_api/**/*.h"
 
 
@@ -45,10 +45,19 @@ def find_tool(*names: str) -> str:
 
 
 def cann_version() -> str:
+    """The toolkit's version. One that is known to be too old is a SetupError."""
+    version = _recorded_version()
+    release = re.match(r"\D?(\d{1,9})\.(\d{1,9})", version)
+    if release and (int(release[1]), int(release[2])) < _OLDEST_CANN:
+        raise SetupError(f"CANN {version} in {toolkit_home()} is too old for the 950: {SOURCE_ADVICE}")
+    return version
+
+
+def _recorded_version() -> str:
     for pattern in _VERSION_FILES:
         for file in sorted(toolkit_home().glob(pattern)):
-            if found := re.search(r"(?im)^version\s*=\s*(\S+)", file.read_text(errors="replace")):
-                return found[1]
+            if found := re.search(r"(?im)^version\s*=\s*(\S+)", file.read_text("utf-8-sig", "replace")):
+                return found[1].strip("\"'")
     return "unknown"
 
 
@@ -62,6 +71,7 @@ class Compiler:
 
     @classmethod
     def find(cls, extra_flags: Sequence[str]) -> Self:
+        cann_version()
         program = find_tool("bisheng")
         try:
             printed = _run([program, "--version"], _VERSION_SECONDS, Event())
@@ -81,16 +91,7 @@ class Compiler:
 
 
 def _run(command: Sequence[str], seconds: float, cancelled: Event) -> str:
-    deadline = time.monotonic() + seconds
-    with ProcessGroup() as group:
-        try:
-            group.start(command)
-        except OSError as error:
-            raise TargetError(f"bisheng could not be started: {error}") from None
-        while (status := group.wait(0.2)) is None:
-            if cancelled.is_set() or time.monotonic() > deadline:
-                raise TargetError(f"bisheng did not finish in {seconds:g} s{group.logs()}")
-        printed = group.output.read_text(errors="replace").strip()
+    status, printed = output_of(command, seconds, cancelled)
     if status == 0:
         return printed
     # Warnings and include chains can fill pages before the first error.

@@ -16,15 +16,18 @@ def install(home):
         (home / folder).mkdir(parents=True, exist_ok=True)
     shutil.copytree(SOURCES / "include", home / "asc/include/basic_api", dirs_exist_ok=True)
     shutil.copytree(SOURCES / "python", home / "python", dirs_exist_ok=True)
-    (home / "compiler/version.info").write_text("Version=stand-in\n")
+    (home / "compiler/version.info").write_text("Version=9.1.0-stand-in\n")
     for script in (SOURCES / "bin").glob("*.py"):
         program = home / "bin" / script.stem
         program.write_text(f'#!/bin/sh\nexec {shlex.join([sys.executable, "-IS", str(script)])} "$@"\n')
         program.chmod(0o755)
     # Fusing a product into a sum would spoil the exact residuals.
-    flags = ["-std=c++17", "-O1", "-ffp-contract=off", "-shared", "-fPIC", f"-I{SOURCES}/include"]
-    library = home / "lib64/libascendcl.so"
-    subprocess.run(["g++", *flags, *sorted(SOURCES.glob("chip/*.cpp")), "-o", library], check=True)
+    flags = ["-std=c++17", "-O2", "-march=native", "-ffp-contract=off", "-fno-math-errno"]
+    flags += ["-shared", "-fPIC", "-fno-semantic-interposition", f"-I{SOURCES}/include"]
+    # As one file, so that the rounding is inlined into the instructions' loops.
+    whole = "".join(f'#include "{source}"\n' for source in sorted(SOURCES.glob("chip/*.cpp")))
+    command = ["g++", *flags, "-x", "c++", "-", "-o", home / "lib64/libascendcl.so"]
+    subprocess.run(command, input=whole, text=True, check=True)
     lines = [f"export {name}={shlex.quote(value)}" for name, value in _homes(home).items()]
     lines += [
         f'export {name}={shlex.quote(str(home / folder))}"${{{name}:+:${name}}}"'

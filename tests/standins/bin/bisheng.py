@@ -7,8 +7,10 @@ import subprocess
 import sys
 from pathlib import Path
 
+# Compiling fast matters to the tests, and running fast to the benchmark.
+level = "-O2" if os.environ.get("STANDIN_INSTANT") == "1" else "-O0"
 parser = argparse.ArgumentParser("bisheng")
-parser.add_argument("--version", action="version", version="stand-in bisheng (g++)")
+parser.add_argument("--version", action="version", version=f"stand-in bisheng (g++ {level})")
 parser.add_argument("--npu-arch", required=True, choices=["dav-3510"])
 parser.add_argument("-o", required=True)
 parser.add_argument("source", type=Path)
@@ -20,7 +22,7 @@ if log := os.environ.get("STANDIN_COMPILER_LOG"):
     with Path(log).open("a") as file:
         print(*re.findall(r'extern "C" void (\w+)', text), file=file)
 command = [
-    *("g++", "-x", "c++", "-", "-o", arguments.o, *flags, "-O0", "-pipe", "-fvisibility-inlines-hidden"),
+    *("g++", "-x", "c++", "-", "-o", arguments.o, *flags, level, "-pipe", "-fvisibility-inlines-hidden"),
     *(f"-I{home}/asc/include/basic_api", f"-L{home}/lib64", "-lascendcl"),
 ]
 sys.exit(subprocess.run(command, input=f'#line 1 "{arguments.source.name}"\n{text}'.encode()).returncode)

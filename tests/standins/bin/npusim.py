@@ -14,6 +14,9 @@ parser = argparse.ArgumentParser("npusim")
 parser.add_argument("verb", choices=["record"])
 parser.add_argument("-s", required=True, choices=["Ascend950", "Ascend950DT"])
 parser.add_argument("-o", required=True, type=Path)
+if os.environ.get("STANDIN_NPUSIM") != "old":
+    parser.add_argument("-n", "--core-id", default="all")
+    parser.add_argument("--pv", action="store_true")
 parser.add_argument("app", type=Path)
 arguments = parser.parse_args()
 if "ASCEND_TOOLKIT_HOME" not in os.environ:
@@ -22,6 +25,7 @@ if "ASCEND_TOOLKIT_HOME" not in os.environ:
 folder = arguments.o / f"npusim_{time.strftime('%Y%m%d%H%M%S')}_{arguments.app.name}"
 folder.mkdir(parents=True)
 with (folder / "npusim.log").open("w") as log:
+    print("npusim", *sys.argv[1:], file=log, flush=True)
     subprocess.run(
         [arguments.app],
         stdout=log,

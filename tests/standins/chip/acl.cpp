@@ -1,49 +1,64 @@
 // The ACL calls. A launch only queues its kernel, so results are there after a synchronisation and no sooner.
+#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
+#include <unistd.h>
 
 #include <map>
 #include <vector>
 
 #include "core.h"
+#include "faults.h"
 
 namespace {
 
 constexpr int INVALID_PARAMETER = 100000, REPEATED_INIT = 100002, NO_DEVICE = 107001, CORE_EXCEPTION = 507035;
-constexpr int HOST_TO_DEVICE = 1, DEVICE_TO_HOST = 2;
+constexpr int HOST_TO_DEVICE = 1, DEVICE_TO_HOST = 2, VECTOR_CORE_NUM = 201;
 
 struct Queued {
     standin::Kernel kernel;
-    uint32_t cores;
-    uint8_t *out, *in;
-    uint32_t first, second;
+    uint32_t blocks;
+    standin::Arguments arguments;
 };
 
-std::vector<Queued> queue;
-std::map<uintptr_t, size_t> allocations;
-bool initialised, broken;
-int device = -1;
+struct Allocation {
+    size_t bytes;
+    int device;
+};
 
-const char* Setting(const char* name, const char* otherwise) { return getenv(name) ? getenv(name) : otherwise; }
+std::map<int, std::vector<Queued>> streams;
+std::map<uintptr_t, Allocation> allocations;
+bool initialised;
+int device = -1, lastError;
+const char *message, *brokenBy;
+
+int Fail(int status, const char* cause)
+{
+    message = cause;
+    return lastError = status;
+}
 
 }  // namespace
 
 namespace standin {
 
+const char* Setting(const char* name, const char* otherwise) { return getenv(name) ? getenv(name) : otherwise; }
 int CurrentDevice() { return device; }
+int CoreCount() { return atoi(Setting("STANDIN_CORES", "4")); }
 
 bool IsDeviceMemory(const void* address, size_t bytes)
 {
     auto after = allocations.upper_bound(uintptr_t(address));
     if (after == allocations.begin()) return false;
     --after;
-    return uintptr_t(address) + bytes <= after->first + after->second;
+    return uintptr_t(address) + bytes <= after->first + after->second.bytes && after->second.device == device;
 }
 
-// Like the real launch, this reports nothing: a kernel given a wrong stream just never runs.
-void Launch(Kernel kernel, uint32_t cores, uint32_t, void* stream, uint8_t* out, uint8_t* in, uint32_t first, uint32_t second)
+// Like the real launch, this returns nothing: its failure shows only as the last error.
+void Enqueue(Kernel kernel, uint32_t blocks, void* stream, const Arguments& arguments)
 {
-    if (stream == &queue) queue.push_back({kernel, cores, out, in, first, second});
+    if (stream != &streams[device]) Fail(INVALID_PARAMETER, "the stream is not one of the current device");
+    else if (Misbehaves("refuse", "launch")) Fail(INVALID_PARAMETER, "the kernel's binary does not fit this chip");
+    else streams[device].push_back({kernel, blocks, arguments});
 }
 
 }  // namespace standin
@@ -57,9 +72,37 @@ int aclInit(const char*)
     return 0;
 }
 
+int aclrtGetLastError(int level)
+{
+    const int status = level ? INVALID_PARAMETER : lastError;
+    lastError = 0;
+    return status;
+}
+
+const char* aclGetRecentErrMsg() { return message; }
+
 int aclrtGetDeviceCount(uint32_t* count)
 {
-    *count = atoi(Setting("STANDIN_DEVICES", "1"));
+    *count = atoi(standin::Setting("STANDIN_DEVICES", "1"));
+    return 0;
+}
+
+int aclrtGetDeviceInfo(uint32_t, int attribute, int64_t* value)
+{
+    *value = standin::CoreCount();
+    return attribute == VECTOR_CORE_NUM ? 0 : INVALID_PARAMETER;
+}
+
+int aclrtGetPhyDevIdByUserDevId(int32_t number, int32_t* physical)
+{
+    *physical = 2 * number + 1;
+    return 0;
+}
+
+// Each process has chips of its own, unless STANDIN_HOST says that they are the same ones.
+int aclrtDeviceGetUuid(int32_t number, char* uuid)
+{
+    snprintf(uuid, 16, "%d %s", number, standin::Setting("STANDIN_HOST", std::to_string(getpid()).c_str()));
     return 0;
 }
 
@@ -67,24 +110,23 @@ int aclrtSetDevice(int32_t number)
 {
     uint32_t count;
     aclrtGetDeviceCount(&count);
-    if (!initialised || uint32_t(number) >= count) return NO_DEVICE;
+    if (!initialised || uint32_t(number) >= count) return Fail(NO_DEVICE, "no such device");
     device = number;
     return 0;
 }
 
-const char* aclrtGetSocName() { return device < 0 ? nullptr : Setting("STANDIN_SOC", "Ascend950PR_standin"); }
+const char* aclrtGetSocName() { return device < 0 ? nullptr : standin::Setting("STANDIN_SOC", "Ascend950PR_standin"); }
 
 int aclrtCreateStream(void** stream)
 {
-    *stream = &queue;
+    *stream = &streams[device];
     return device < 0 ? NO_DEVICE : 0;
 }
 
 int aclrtMalloc(void** address, size_t bytes, int policy)
 {
-    if (device < 0 || !bytes || policy) return INVALID_PARAMETER;
-    *address = calloc(bytes, 1);
-    allocations[uintptr_t(*address)] = bytes;
+    if (device < 0 || !bytes || policy || posix_memalign(address, 512, bytes)) return INVALID_PARAMETER;
+    allocations[uintptr_t(*address)] = {bytes, device};
     return 0;
 }
 
@@ -99,21 +141,28 @@ int aclrtMemcpy(void* destination, size_t capacity, const void* source, size_t b
 {
     if (bytes > capacity || standin::IsDeviceMemory(destination, bytes) != (kind == HOST_TO_DEVICE) ||
         standin::IsDeviceMemory(source, bytes) != (kind == DEVICE_TO_HOST)) {
-        return INVALID_PARAMETER;
+        return Fail(INVALID_PARAMETER, "the copy's direction or size does not fit its addresses");
     }
-    memcpy(destination, source, bytes);
+    if (kind == HOST_TO_DEVICE || !standin::Misbehaves("stop", "download")) memcpy(destination, source, bytes);
     return 0;
 }
 
-// After one fault the device stays unusable for the rest of the process.
+int aclrtMemset(void* address, size_t capacity, int32_t value, size_t bytes)
+{
+    if (bytes > capacity || !standin::IsDeviceMemory(address, bytes)) return INVALID_PARAMETER;
+    memset(address, value, bytes);
+    return 0;
+}
+
+// After one fault the devices stay unusable for the rest of the process.
 int aclrtSynchronizeStream(void* stream)
 {
-    if (stream != &queue) return INVALID_PARAMETER;
-    for (const Queued& next : queue) {
-        broken = broken || !standin::RunKernel(next.kernel, next.cores, next.out, next.in, next.first, next.second);
+    if (stream != &streams[device]) return INVALID_PARAMETER;
+    for (const Queued& next : streams[device]) {
+        if (!brokenBy) brokenBy = standin::RunKernel(next.kernel, next.blocks, next.arguments);
     }
-    queue.clear();
-    return broken ? CORE_EXCEPTION : 0;
+    streams[device].clear();
+    return brokenBy ? Fail(CORE_EXCEPTION, brokenBy) : 0;
 }
 
 }  // extern "C"

@@ -1,11 +1,11 @@
 // A vector core: its CTRL register, its unified buffer, and the order that its pipes must keep.
 #include "core.h"
 
-#include <signal.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
+
+#include <map>
+
+#include "faults.h"
 
 namespace standin {
 namespace {
@@ -13,15 +13,19 @@ namespace {
 constexpr uint64_t CTRL_AT_RESET = 0x1000000000000008, KEEP_INF_NAN = 1ull << 48;
 constexpr int PIPES = 4, BLOCK_BYTES = 32;
 
-struct Stopped {};
+struct CoreState {
+    uint64_t ctrl = CTRL_AT_RESET;
+    bool saturationLeftOn = false;
+};
 
-alignas(BLOCK_BYTES) uint8_t buffer[248 * 1024];
-uint64_t ctrl = CTRL_AT_RESET;
-uint32_t core, cores;
+alignas(64) uint8_t buffer[248 * 1024];
+std::map<std::pair<int, int>, CoreState> states;  // by device and core
+CoreState* state;
+int core;
+uint32_t block, blocks, launches;
 bool inVectorFunction;
 bool mayBeRunning[PIPES][PIPES];  // [a][b]: pipe a has work that pipe b has not waited for
 bool flagged[PIPES][PIPES];
-const char* instruction = "";
 
 void Require(bool holds, const char* cause)
 {
@@ -48,55 +52,44 @@ void RequireDone(Pipe first, Pipe then)
 
 }  // namespace
 
-bool RunKernel(Kernel kernel, uint32_t count, uint8_t* out, uint8_t* in, uint32_t first, uint32_t second)
+// Block b goes to core b, unless the `rotate` or `busy` misbehaviour schedules it elsewhere.
+const char* RunKernel(Kernel kernel, uint32_t count, const Arguments& given)
 {
-    cores = count;
-    const uint64_t inherited = ctrl & KEEP_INF_NAN;
-    try {
-        for (core = 0; core < cores; ++core) {
-            inVectorFunction = false;
-            Barrier();
+    const int cores = CoreCount(), turn = Misbehaves("rotate", "launch") ? ++launches : 0;
+    blocks = count;
+    for (block = 0; block < blocks; ++block) {
+        core = (block + turn) % cores;
+        if (Misbehaves("busy", "launch")) core = (core + 1) % cores;
+        state = &states[{CurrentDevice(), core}];
+        const uint64_t inherited = state->ctrl & KEEP_INF_NAN;
+        inVectorFunction = false;
+        Barrier();
+        try {
             Issue("launch");
-            kernel(out, in, first, second);
-            Require(ctrl == (CTRL_AT_RESET | inherited), "the kernel left CTRL changed");
+            kernel(given.out, given.in, given.words[0], given.words[1], given.words[2], given.words[3]);
+            Require(state->ctrl == (CTRL_AT_RESET | inherited), "the kernel left CTRL changed");
+        } catch (const Fault& fault) {
+            fprintf(stderr, "stand-in chip: core %d: %s\n", core, fault.cause);
+            return fault.cause;
+        } catch (const Stopped&) {
         }
-    } catch (const Fault& fault) {
-        fprintf(stderr, "stand-in chip: core %u: %s\n", core, fault.cause);
-        return false;
-    } catch (const Stopped&) {
     }
-    return true;
+    return nullptr;
 }
 
-bool Misbehaves(const char* kind)
-{
-    const char* wanted = getenv("STANDIN_FAULT");
-    if (!wanted) return false;
-    char everywhere[64], here[96];
-    snprintf(everywhere, sizeof everywhere, "%s:%s", kind, instruction);
-    snprintf(here, sizeof here, "%s:%d:%u", everywhere, CurrentDevice(), core);
-    return !strcmp(wanted, everywhere) || !strcmp(wanted, here);
-}
-
-void Issue(const char* name)
-{
-    instruction = name;
-    if (Misbehaves("crash") || Misbehaves("hang")) fprintf(stderr, "stand-in chip: process %d is stuck in %s\n", getpid(), name);
-    if (Misbehaves("crash")) raise(SIGKILL);
-    while (Misbehaves("hang")) pause();
-    if (Misbehaves("stop")) throw Stopped{};
-    Require(!Misbehaves("fault"), "vector core exception");
-}
-
-int64_t Core() { return core; }
-int64_t Cores() { return cores; }
-uint64_t& Ctrl() { return ctrl; }
-void InitCore() { ctrl = CTRL_AT_RESET | (ctrl & KEEP_INF_NAN); }
+int CurrentCore() { return core; }
+int64_t Block() { return block; }
+int64_t Blocks() { return blocks; }
+// As on the chip, where matrix cores and disabled ones take numbers too.
+int64_t PhysicalCore() { return 18 + core + core / 3; }
+bool& SaturationLeftOn() { return state->saturationLeftOn; }
+uint64_t& Ctrl() { return state->ctrl; }
+void InitCore() { Ctrl() = CTRL_AT_RESET | (Ctrl() & KEEP_INF_NAN); }
 
 void SetCtrl(int low, int high, uint64_t value)
 {
     Require(!inVectorFunction, "CTRL is set inside a vector function");
-    ctrl = (ctrl & ~(~0ull >> (63 - high + low) << low)) | value << low;
+    Ctrl() = (Ctrl() & ~(~0ull >> (63 - high + low) << low)) | value << low;
 }
 
 uint8_t* Allocate(uint32_t& used, uint32_t bytes)
@@ -162,19 +155,33 @@ void LeaveVectorFunction() { inVectorFunction = false; }
 void Load(Register& dst, const void* ub, int unit, int group)
 {
     Require(inVectorFunction, "a Reg call outside a vector function");
-    RequireBuffer(ub, sizeof dst / group * unit);
+    RequireBuffer(ub, unit == group ? sizeof dst : sizeof dst / group * unit);
+    if (unit == group) {
+        memcpy(&dst, ub, sizeof dst);
+        return;
+    }
     dst = {};
-    for (size_t i = 0; i < sizeof dst / group; ++i) memcpy(dst.bytes + i * group, (const uint8_t*)ub + i * unit, unit);
+    for (size_t i = 0; i < sizeof dst / group; ++i) CopyElement(dst.bytes + i * group, (const uint8_t*)ub + i * unit, unit);
 }
 
 void Store(void* ub, const Register& src, const Mask& mask, int unit, int group)
 {
-    RequireBuffer(ub, sizeof src / group * unit);
-    for (size_t i = 0; i < sizeof src / group; ++i) {
-        if (IsSet(mask, i * group)) memcpy((uint8_t*)ub + i * unit, src.bytes + i * group, unit);
+    RequireBuffer(ub, unit == group ? sizeof src : sizeof src / group * unit);
+    uint8_t* to = (uint8_t*)ub;
+    if (unit == group && IsFull(mask)) {
+        memcpy(to, &src, sizeof src);
+    } else if (unit == 2 && group == 4 && IsFull(mask)) {
+        uint32_t words[64];
+        memcpy(words, &src, sizeof words);
+        for (int i = 0; i < 64; ++i) ((uint16_t*)to)[i] = words[i];
+    } else {
+        for (size_t i = 0; i < sizeof src / group; ++i) {
+            if (IsSet(mask, i * group)) CopyElement(to + i * unit, src.bytes + i * group, unit);
+        }
     }
+    if (MISBEHAVIOURS.empty()) return;
     Issue("store");
-    if (Misbehaves("flip")) *(uint8_t*)ub ^= 1;
+    if (Misbehaves("flip")) *to ^= 1;
 }
 
 void LoadMask(Mask& dst, const void* ub)

@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include <algorithm>
+
 namespace standin {
 namespace {
 
@@ -28,6 +30,22 @@ Layout LayoutOf(Type type)
     }
 }
 
+// These two stand for ldexp and ilogb, which would be most of the chip's time.
+double Power(int exponent)
+{
+    const uint64_t bits = uint64_t(1023 + exponent) << 52;
+    double power;
+    memcpy(&power, &bits, sizeof power);
+    return power;
+}
+
+int Exponent(double value)
+{
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return int(bits >> 52 & 0x7FF) - 1023;
+}
+
 bool IsSigned(Type type) { return type != Type::U8 && type != Type::U16 && type != Type::U32; }
 int64_t Highest(Type type) { return ~0ull >> (64 - Bits(type) + IsSigned(type)); }
 int64_t Lowest(Type type) { return IsSigned(type) ? -Highest(type) - 1 : 0; }
@@ -37,9 +55,9 @@ double Whole(double value, Round mode)
     switch (mode) {
     case Round::FLOOR: return floor(value);
     case Round::CEIL: return ceil(value);
-    case Round::AWAY: return round(value);
+    case Round::AWAY: return trunc(value) + trunc(2 * (value - trunc(value)));
     case Round::TRUNC: return trunc(value);
-    case Round::ODD: return fmod(floor(value), 2) != 0 ? floor(value) : ceil(value);
+    case Round::ODD: return floor(value) != 2 * floor(value / 2) ? floor(value) : ceil(value);
     default: return nearbyint(value);
     }
 }
@@ -62,7 +80,12 @@ double Hifloat8Magnitude(uint32_t code)
 
 struct Hifloat8Table {
     double magnitudes[128];
-    Hifloat8Table() { for (int code = 0; code < 128; ++code) magnitudes[code] = Hifloat8Magnitude(code); }
+    uint8_t ascending[128];
+    Hifloat8Table()
+    {
+        for (int code = 0; code < 128; ++code) magnitudes[ascending[code] = code] = Hifloat8Magnitude(code);
+        std::sort(ascending, ascending + 128, [&](int a, int b) { return magnitudes[a] < magnitudes[b]; });
+    }
 } const HIF8;
 
 void TwoSum(double a, double b, double& sum, double& lost)
@@ -116,18 +139,23 @@ uint64_t IntegerCode(Type type, int64_t value, bool clamps)
 uint64_t RoundToInteger(Type type, double value, Round mode, bool clamps)
 {
     if (isnan(value)) return 0;
-    const double whole = Whole(value, mode);
+    const double whole = isinf(value) ? value : Whole(value, mode);
     if (isinf(value) || (clamps && fabs(whole) >= 0x1p63)) {
         return IntegerCode(type, value > 0 ? Highest(type) : Lowest(type), false);
     }
-    const uint64_t lowBits = uint64_t(fmod(fabs(whole), 0x1p64));
+    const uint64_t lowBits = uint64_t(fabs(whole) - 0x1p64 * floor(fabs(whole) * 0x1p-64));
     return IntegerCode(type, whole < 0 ? -lowBits : lowBits, clamps);
 }
 
 double ValueOf(Type type, uint64_t code)
 {
-    if (IsInteger(type)) return StickyValue(IntegerOf(type, code));
-    if (type == Type::E8M0) return code == 0xFF ? NAN : ldexp(1, int(code) - 127);
+    if (type == Type::F32) {
+        float value;
+        memcpy(&value, &code, sizeof value);
+        return value;
+    }
+    if (IsInteger(type)) return type == Type::I64 ? StickyValue(code) : IntegerOf(type, code);
+    if (type == Type::E8M0) return code == 0xFF ? NAN : Power(int(code) - 127);
     const uint32_t signBit = 1u << (Bits(type) - 1), magnitude = code & (signBit - 1);
     const double sign = code & signBit ? -1 : 1;
     if (type == Type::HIF8) {
@@ -139,12 +167,12 @@ double ValueOf(Type type, uint64_t code)
     }
     const int field = magnitude >> layout.fractionBits, one = 1 << layout.fractionBits;
     const int significand = (magnitude & (one - 1)) + (field ? one : 0);
-    return sign * ldexp(significand, (field ? field : 1) - layout.bias - layout.fractionBits);
+    return sign * significand * Power((field ? field : 1) - layout.bias - layout.fractionBits);
 }
 
 double Flushed(Type type, double value)
 {
-    return fabs(value) < ldexp(1, 1 - LayoutOf(type).bias) ? copysign(0, value) : value;
+    return fabs(value) < Power(1 - LayoutOf(type).bias) ? copysign(0, value) : value;
 }
 
 uint64_t FloatCode(Type type, double value, Round mode, bool saturates)
@@ -153,9 +181,10 @@ uint64_t FloatCode(Type type, double value, Round mode, bool saturates)
     const Layout layout = LayoutOf(type);
     const uint32_t sign = signbit(value) ? 1u << (layout.bits - 1) : 0;
     if (isnan(value)) return saturates || !layout.nan ? 0 : sign | layout.nan;
+    if (type == Type::F32 && mode == Round::RINT && !saturates) return __builtin_bit_cast(uint32_t, float(value));
     if (isinf(value)) return sign | (saturates ? layout.largest : layout.infinity);
-    const int lowest = 1 - layout.bias, exponent = value == 0 || ilogb(value) < lowest ? lowest : ilogb(value);
-    const uint64_t steps = uint64_t(fabs(Whole(ldexp(value, layout.fractionBits - exponent), mode)));
+    const int lowest = 1 - layout.bias, exponent = std::max(lowest, Exponent(value));
+    const uint64_t steps = int64_t(fabs(Whole(value * Power(layout.fractionBits - exponent), mode)));
     const uint64_t magnitude = (uint64_t(exponent - lowest) << layout.fractionBits) + steps;
     if (magnitude <= layout.largest) return sign | magnitude;
     const bool inwards = mode == Round::TRUNC || mode == Round::ODD || mode == (sign ? Round::CEIL : Round::FLOOR);
@@ -167,16 +196,14 @@ uint64_t HybridCode(double value, int bits, uint32_t threshold, bool saturates)
     if (isnan(value)) return saturates ? 0 : HIF8_NAN;
     const double size = fabs(value), *magnitudes = HIF8.magnitudes;
     if (size < 0x1p-23) return 0;
-    uint32_t below = 0, above = HIF8_INFINITY;
-    for (uint32_t code = 1; code < 128; ++code) {
-        if (magnitudes[code] <= size && magnitudes[code] > magnitudes[below]) below = code;
-        if (magnitudes[code] > size && magnitudes[code] < magnitudes[above]) above = code;
-    }
+    int rank = 0;
+    for (int step = 64; step; step /= 2) rank += magnitudes[HIF8.ascending[rank + step]] <= size ? step : 0;
+    const uint32_t below = HIF8.ascending[rank], above = HIF8.ascending[std::min(rank + 1, 127)];
     uint32_t code = HIF8_INFINITY;
     if (below != HIF8_INFINITY) {
         const double fraction = (size - magnitudes[below]) / (magnitudes[above] - magnitudes[below]);
         const bool nearOne = 0x1p-3 <= size && size < 0x1p4;
-        code = (nearOne ? fraction >= 0.5 : floor(ldexp(fraction, bits)) >= threshold) ? above : below;
+        code = (nearOne ? fraction >= 0.5 : floor(fraction * Power(bits)) >= threshold) ? above : below;
     }
     if (code == HIF8_INFINITY && saturates) code = HIF8_LARGEST;
     return code && value < 0 ? code | 0x80 : code;

@@ -28,6 +28,8 @@ struct StandinComplex {
 using complex32 = StandinComplex<half>;
 using complex64 = StandinComplex<float>;
 
+inline int64_t get_coreid() { return standin::PhysicalCore(); }
+
 enum pipe_t { PIPE_ALL };
 enum event_t { EVENT_ID0 };
 
@@ -41,8 +43,8 @@ void asc_vf_call(Arguments... arguments)
 
 namespace AscendC {
 
-inline int64_t GetBlockIdx() { return standin::Core(); }
-inline int64_t GetBlockNum() { return standin::Cores(); }
+inline int64_t GetBlockIdx() { return standin::Block(); }
+inline int64_t GetBlockNum() { return standin::Blocks(); }
 inline void InitSocState() { standin::InitCore(); }
 
 template <int low, int high>

@@ -24,10 +24,20 @@ struct Conversion {
 };
 
 // Cores, memory and pipes (core.cpp)
-using Kernel = void (*)(uint8_t*, uint8_t*, uint32_t, uint32_t);
-void Launch(Kernel, uint32_t cores, uint32_t, void* stream, uint8_t*, uint8_t*, uint32_t, uint32_t);
-int64_t Core();
-int64_t Cores();
+using Kernel = void (*)(uint8_t*, uint8_t*, uint32_t, uint32_t, uint32_t, uint32_t);
+struct Arguments {
+    uint8_t *out, *in;
+    uint32_t words[4];
+};
+void Enqueue(Kernel, uint32_t blocks, void* stream, const Arguments&);
+template <typename... Words>
+void Launch(Kernel kernel, uint32_t blocks, uint32_t, void* stream, uint8_t* out, uint8_t* in, Words... words)
+{
+    Enqueue(kernel, blocks, stream, {out, in, {words...}});
+}
+int64_t Block();
+int64_t Blocks();
+int64_t PhysicalCore();
 uint64_t& Ctrl();
 void InitCore();
 void SetCtrl(int low, int high, uint64_t value);
@@ -50,6 +60,12 @@ void StoreMask(void* ub, const Mask&);
 
 // Instructions (vector_unit.cpp)
 Mask FullMask(int laneBytes);
+Mask FirstLanes(uint32_t lanes, int laneBytes);
+// The mask of one register of a pair, which has twice the lanes under one mask.
+Mask HalfOf(const Mask&, int half, int laneBytes);
+Register Leftovers();
+// Puts the old value back into the inactive lanes.
+void Merge(Register& dst, const Register& old, const Mask&, int laneBytes);
 Register Spread(const void* scalar, int bytes);
 void Duplicate(Register& dst, const void* scalar, int bytes, const Mask&);
 void Elementwise(const char* name, Type, bool flushes, Register& dst, const Register&, const Register&, const Mask&);
@@ -59,5 +75,7 @@ void MulsCast(int layout, Register& dst, const Register&, float scalar, const Ma
 void Reduce(Reduction, Type, int spanBytes, Register& dst, const Register&, const Mask&);
 void Compare(Relation, Type, Mask& dst, const Register&, const Register&, const Mask&);
 void Cast(Conversion, Register& dst, Register& src, const Mask&);
+// Between a pair of registers of 64-bit elements and one register of 32-bit elements.
+void CastPair(Conversion, Register* dst, Register* src, const Mask&);
 
 }  // namespace standin

@@ -41,9 +41,21 @@ namespace Reg {
 
 using standin::TYPE;
 using MaskReg = standin::Mask;
-template <typename T> struct RegTensor : standin::Register {};
 
-enum class MaskMergeMode { ZEROING };
+enum RegTrait { RegTraitNumOne, RegTraitNumTwo };
+template <typename T, RegTrait = RegTraitNumOne>
+struct RegTensor : standin::Register {
+    RegTensor() : Register(standin::Leftovers()) {}
+};
+template <typename T>
+struct RegTensor<T, RegTraitNumTwo> {
+    static_assert(sizeof(T) == 8 || TYPE<T> == standin::Type::C32);
+    RegTensor<T> halves[2];
+};
+template <typename T> using Pair = RegTensor<T, RegTraitNumTwo>;
+
+enum class MaskMergeMode { MERGING, ZEROING };
+#define STANDIN_ZEROING(mode) static_assert(mode == MaskMergeMode::ZEROING, "this instruction offers only ZEROING")
 enum class MaskPattern { ALL };
 enum class RegLayout { UNKNOWN = -1, ZERO, ONE, TWO, THREE };
 enum class SatMode { UNKNOWN = -1, NO_SAT, SAT };
@@ -59,6 +71,18 @@ struct CastTrait { RegLayout layoutMode; SatMode satMode; MaskMergeMode mrgMode;
 template <typename T, MaskPattern>
 MaskReg CreateMask() { return standin::FullMask(sizeof(T)); }
 
+template <typename T, RegTrait trait>
+MaskReg UpdateMask(uint32_t& lanes) { return standin::FirstLanes(lanes, sizeof(T) >> trait); }
+
+template <typename T, typename Function>
+void EachHalf(const MaskReg& mask, Function function)
+{
+    for (int half = 0; half < 2; ++half) {
+        MaskReg part = standin::HalfOf(mask, half, sizeof(T));
+        function(half, part);
+    }
+}
+
 template <typename T, LoadDist dist>
 void LoadAlign(RegTensor<T>& dst, T* ub)
 {
@@ -69,6 +93,18 @@ template <typename T, StoreDist dist>
 void StoreAlign(T* ub, RegTensor<T>& src, MaskReg& mask)
 {
     standin::Store(ub, src, mask, int(dist) ? int(dist) / 10 : sizeof(T), int(dist) ? int(dist) % 10 : sizeof(T));
+}
+
+template <typename T, LoadDist dist>
+void LoadAlign(Pair<T>& dst, T* ub)
+{
+    for (int half = 0; half < 2; ++half) LoadAlign<T, dist>(dst.halves[half], ub + half * 256 / sizeof(T));
+}
+
+template <typename T, StoreDist dist>
+void StoreAlign(T* ub, Pair<T>& src, MaskReg& mask)
+{
+    EachHalf<T>(mask, [&](int half, MaskReg& part) { StoreAlign<T, dist>(ub + half * 256 / sizeof(T), src.halves[half], part); });
 }
 
 inline void LoadAlign(MaskReg& dst, uint32_t* ub) { standin::LoadMask(dst, ub); }
@@ -121,24 +157,42 @@ void Div(RegTensor<T>& dst, RegTensor<T>& src0, RegTensor<T>& src1, MaskReg& mas
 }
 
 #define STANDIN_UNARY(name)                                                   \
-    template <typename T, MaskMergeMode>                                      \
+    template <typename T, MaskMergeMode mode>                                 \
     void name(RegTensor<T>& dst, RegTensor<T>& src, MaskReg& mask)            \
     {                                                                         \
+        STANDIN_ZEROING(mode);                                                \
         STANDIN_ACCEPTS(T, standin::SIGNED);                                  \
         standin::Elementwise(#name, TYPE<T>, false, dst, src, src, mask);     \
     }
 STANDIN_UNARY(Neg) STANDIN_UNARY(Abs)
 
-#define STANDIN_BINARY(name, types)                                                        \
-    template <typename T, MaskMergeMode>                                                   \
+#define STANDIN_BINARY(name, types, merges)                                                \
+    template <typename T, MaskMergeMode mode>                                              \
     void name(RegTensor<T>& dst, RegTensor<T>& src0, RegTensor<T>& src1, MaskReg& mask)    \
     {                                                                                      \
         STANDIN_ACCEPTS(T, types);                                                         \
-        standin::Elementwise(#name, TYPE<T>, false, dst, src0, src1, mask);                \
+        if constexpr (merges && mode == MaskMergeMode::MERGING) {                          \
+            const standin::Register old = dst;                                             \
+            name<T, MaskMergeMode::ZEROING>(dst, src0, src1, mask);                        \
+            standin::Merge(dst, old, mask, sizeof(T));                                     \
+        } else {                                                                           \
+            STANDIN_ZEROING(mode);                                                         \
+            standin::Elementwise(#name, TYPE<T>, false, dst, src0, src1, mask);            \
+        }                                                                                  \
     }
-STANDIN_BINARY(Add, standin::REAL | standin::COMPLEX) STANDIN_BINARY(Sub, standin::REAL | standin::COMPLEX)
-STANDIN_BINARY(Mul, standin::ALL_FLOATS | standin::WIDE_INTEGERS) STANDIN_BINARY(AbsSub, standin::FLOATS)
-STANDIN_BINARY(Max, standin::REAL) STANDIN_BINARY(Min, standin::REAL)
+STANDIN_BINARY(Add, standin::REAL | standin::COMPLEX, true) STANDIN_BINARY(Sub, standin::REAL | standin::COMPLEX, false)
+STANDIN_BINARY(Mul, standin::ALL_FLOATS | standin::WIDE_INTEGERS, false) STANDIN_BINARY(AbsSub, standin::FLOATS, false)
+STANDIN_BINARY(Max, standin::REAL, true) STANDIN_BINARY(Min, standin::REAL, true)
+
+#define STANDIN_ON_PAIRS(name)                                                                 \
+    template <typename T, auto mode>                                                           \
+    void name(Pair<T>& dst, Pair<T>& src0, Pair<T>& src1, MaskReg& mask)                       \
+    {                                                                                          \
+        EachHalf<T>(mask, [&](int half, MaskReg& part) {                                       \
+            name<T, mode>(dst.halves[half], src0.halves[half], src1.halves[half], part);       \
+        });                                                                                    \
+    }
+STANDIN_ON_PAIRS(Add) STANDIN_ON_PAIRS(Sub) STANDIN_ON_PAIRS(Div)
 
 #define STANDIN_WITH_SCALAR(name, types)                                                                   \
     template <typename T, typename U, MaskMergeMode>                                                       \
@@ -150,6 +204,12 @@ STANDIN_BINARY(Max, standin::REAL) STANDIN_BINARY(Min, standin::REAL)
 STANDIN_WITH_SCALAR(Add, standin::REAL | standin::COMPLEX)
 STANDIN_WITH_SCALAR(Mul, standin::FLOATS | standin::WIDE_INTEGERS)
 STANDIN_WITH_SCALAR(Max, standin::REAL) STANDIN_WITH_SCALAR(Min, standin::REAL)
+
+template <typename T, typename U, MaskMergeMode mode>
+void Adds(Pair<T>& dst, Pair<T>& src, U scalar, MaskReg& mask)
+{
+    EachHalf<T>(mask, [&](int half, MaskReg& part) { Adds<T, U, mode>(dst.halves[half], src.halves[half], scalar, part); });
+}
 
 template <typename T, typename U, MaskMergeMode>
 void Axpy(RegTensor<T>& dst, RegTensor<T>& src, U scalar, MaskReg& mask)
@@ -215,26 +275,35 @@ void Compares(MaskReg& dst, RegTensor<T>& src, T scalar, MaskReg& mask)
     standin::Compare(standin::Relation(mode), TYPE<T>, dst, src, standin::Spread(&scalar, sizeof(T)), mask);
 }
 
-template <typename T, MaskMergeMode>
+template <typename T, MaskMergeMode mode>
 void Duplicate(RegTensor<T>& dst, T scalar, MaskReg& mask)
 {
     STANDIN_ACCEPTS(T, ~standin::SET<standin::Type::I4>);
+    const standin::Register old = dst;
     standin::Duplicate(dst, &scalar, sizeof(T), mask);
+    if (mode == MaskMergeMode::MERGING) standin::Merge(dst, old, mask, sizeof(T));
 }
 
 template <typename T>
 void Duplicate(RegTensor<T>& dst, T scalar) { standin::Duplicate(dst, &scalar, sizeof(T), standin::FullMask(1)); }
 
-template <typename T, HighLowPart, MaskMergeMode>
-void Duplicate(RegTensor<T>& dst, RegTensor<T>& src, MaskReg& mask) { standin::Duplicate(dst, src.bytes, sizeof(T), mask); }
+template <typename T, HighLowPart, MaskMergeMode mode>
+void Duplicate(RegTensor<T>& dst, RegTensor<T>& src, MaskReg& mask) { Duplicate<T, mode>(dst, *(T*)src.bytes, mask); }
 
 // Like the vendor's header, this vets neither the pair nor the rounding mode.
 template <typename T, typename U, const CastTrait& trait>
-void Cast(RegTensor<T>& dst, RegTensor<U>& src, MaskReg& mask)
-{
-    constexpr auto round = standin::Round(trait.roundMode == RoundMode::UNKNOWN ? 0 : int(trait.roundMode));
-    standin::Cast({TYPE<T>, TYPE<U>, int(trait.layoutMode), int(trait.satMode), round}, dst, src, mask);
-}
+constexpr standin::Conversion CONVERSION = {
+    TYPE<T>, TYPE<U>, int(trait.layoutMode), int(trait.satMode),
+    standin::Round(trait.roundMode == RoundMode::UNKNOWN ? 0 : int(trait.roundMode))};
+
+template <typename T, typename U, const CastTrait& trait>
+void Cast(RegTensor<T>& dst, RegTensor<U>& src, MaskReg& mask) { standin::Cast(CONVERSION<T, U, trait>, dst, src, mask); }
+
+template <typename T, typename U, const CastTrait& trait>
+void Cast(Pair<T>& dst, RegTensor<U>& src, MaskReg& mask) { standin::CastPair(CONVERSION<T, U, trait>, dst.halves, &src, mask); }
+
+template <typename T, typename U, const CastTrait& trait>
+void Cast(RegTensor<T>& dst, Pair<U>& src, MaskReg& mask) { standin::CastPair(CONVERSION<T, U, trait>, &dst, src.halves, mask); }
 
 }  // namespace Reg
 }  // namespace AscendC

@@ -1,7 +1,10 @@
 """The device and the simulator when the set-up is wrong or the chip misbehaves."""
 
+import ast
+import os
 import re
 import shutil
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -10,6 +13,8 @@ from toolchain_support import SPEC, failures, has_ended, run_smoke, shell, start
 
 from regulp.spec import InputError
 from regulp.targets import SetupError, TargetError
+from regulp.targets.ascend import service
+from regulp.targets.ascend.toolkit import cann_version
 from regulp.targets.registry import create_target
 
 BOTH = pytest.mark.parametrize(("name", "options"), [("ascend", {}), ("simulator", {"lock": "lock"})])
@@ -49,6 +54,9 @@ def test_a_run_goes_on_after_a_crash_and_exits_2(standins):
     [
         ("STANDIN_FAULT", "stop:launch", "copy on .* no completion marker"),
         ("STANDIN_FAULT", "flip:store", "only copies returned other bytes"),
+        ("STANDIN_FAULT", "stop:download", "copy on .* no completion marker"),
+        ("STANDIN_FAULT", "refuse:launch", "the launch failed with ACL error 100000: .* does not fit"),
+        ("STANDIN_FAULT", "flop:Add", "(?s)STANDIN_FAULT cannot be flop:Add"),
         ("STANDIN_SOC", "Ascend910B4", "this is an Ascend910B4"),
         ("LD_LIBRARY_PATH", "", "libascendcl.so.*set_env.sh"),
         ("ASCEND_HOME_PATH", "/no/such/folder", "no folder.*set_env.sh"),
@@ -61,9 +69,56 @@ def test_a_broken_set_up_stops_the_start(standins, monkeypatch, name, options, v
 
 
 def test_one_dead_core_stops_the_start(standins, monkeypatch):
-    monkeypatch.setenv("STANDIN_FAULT", "stop:launch:0:3")
-    with pytest.raises(SetupError, match="1 of 4 tiles"), started("ascend"):
+    monkeypatch.setenv("STANDIN_DEVICES", "2")
+    monkeypatch.setenv("STANDIN_FAULT", "stop:launch:1:3")
+    with pytest.raises(SetupError, match=r"npu:1.* 1 of 4 tiles.*block 3"), started("ascend"):
         pass
+
+
+@pytest.mark.parametrize(
+    ("version", "accepted"),
+    [("8.0.0", False), ("8.3.RC1", False), ('"9.0.1"\r', False), ("9.1.0-beta.3", True), ("10.0", True)],
+)
+def test_a_toolkit_that_is_too_old_is_refused(standins, regulp, monkeypatch, version, accepted):
+    Path("cann/x86_64-linux").mkdir(parents=True)
+    Path("cann/x86_64-linux/ascend_toolkit_install.info").write_text(f"arch=x86_64\nversion={version}\n")
+    monkeypatch.setenv("ASCEND_HOME_PATH", "cann")
+    if accepted:
+        assert cann_version() == version
+        return
+    status, printed = regulp("doctor", "--target=ascend")
+    assert (status, "too old" in printed, "9.1.0 or newer" in printed) == (2, True, True)
+    for name, options in (("ascend", {}), ("simulator", {"lock": "lock"})):
+        with pytest.raises(SetupError, match="too old"), started(name, **options):
+            pass
+
+
+def test_the_runner_can_use_a_python_that_has_neither_regulp_nor_numpy(standins):
+    Path("bare").write_text(f'#!/bin/sh\necho used > log\nexec {sys.executable} -S "$@"\n')
+    Path("bare").chmod(0o755)
+    with started("ascend", python="./bare") as target:
+        assert not failures(target, SPEC.claim("Add.half.hw"))
+    assert Path("log").exists()
+    ast.parse(Path(service.__file__).read_text(), feature_version=(3, 10))
+    with (
+        pytest.raises(SetupError, match=r"python3\.99, of --option python"),
+        started("ascend", python="python3.99"),
+    ):
+        pass
+
+
+def test_npusim_gets_the_flags_that_its_version_offers(standins, monkeypatch):
+    def command(**options):
+        with pytest.raises(SetupError) as raised, started("simulator", lock="lock", **options):
+            pass
+        return str(raised.value)
+
+    monkeypatch.setenv("STANDIN_FAULT", "refuse:launch")
+    assert " -n 0 /" in command()
+    assert " -n 0 --pv /" in command(mode="Functional")
+    monkeypatch.setenv("STANDIN_NPUSIM", "old")
+    assert re.search(r"npusim record -s Ascend950 -o \S+ /\S+$", command())
+    assert "lists no --pv" in command(mode="functional")
 
 
 @pytest.mark.parametrize("name", ["ascend", "simulator"])
@@ -81,7 +136,7 @@ def test_doctor_names_the_step_that_fails(standins, regulp, monkeypatch):
         return next(line for line in printed.splitlines() if line.startswith("FAIL"))
 
     assert re.search("build.*cannot build|build:$", failing("--option=flags=-fno-such-flag"))
-    assert re.search("start.*there is no device 5", failing("--option=devices=5"))
+    assert re.search("torch_npu.*there is no device 5", failing("--option=devices=5"))
     Path("file").touch()
     assert "--option cache=DIR" in failing("--option=cache=file/cache")
     monkeypatch.setenv("STANDIN_FAULT", "flip:Add")
@@ -90,7 +145,7 @@ def test_doctor_names_the_step_that_fails(standins, regulp, monkeypatch):
     assert re.search("torch_npu.*no device.*driver", failing())
     shutil.copytree(standins / "python/torch", "only/torch")
     monkeypatch.setenv("PYTHONPATH", "only")
-    assert re.search("torch_npu.*pip install torch-npu", failing())
+    assert re.search("torch_npu.*pip install torch-npu.*--option python.*950-ops", failing())
 
 
 def test_doctor_checks_a_target_with_no_steps_of_its_own(regulp):
@@ -98,10 +153,10 @@ def test_doctor_checks_a_target_with_no_steps_of_its_own(regulp):
     assert (status, printed.splitlines()[-1]) == (0, "Target emulator is ready.")
 
 
-def test_there_is_a_worker_for_each_device_and_one_for_the_simulator(standins, monkeypatch):
-    monkeypatch.setenv("STANDIN_DEVICES", "3")
-    assert create_target("ascend").max_workers() == 3
-    assert create_target("ascend", {"devices": "2,0,2"}).max_workers() == 2
+def test_several_workers_may_feed_a_device_and_one_the_simulator(monkeypatch):
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(24))
+    assert create_target("ascend").max_workers() == 16
+    assert create_target("ascend", {"workers": "32"}).max_workers() == 24
     assert create_target("simulator").max_workers() == 1
 
 
@@ -144,6 +199,7 @@ def test_a_second_simulation_waits_for_the_first(standins):
         ("ascend", "flags", "'-O2"),
         ("simulator", "command", "npusim record"),
         ("simulator", "start_timeout", "0"),
+        ("simulator", "mode", "fast"),
     ],
 )
 def test_a_bad_option_is_named(name, option, value):
@@ -153,7 +209,7 @@ def test_a_bad_option_is_named(name, option, value):
 
 def test_a_reproducer_goes_to_the_device_that_failed(standins):
     variables = {"STANDIN_DEVICES": "2", "STANDIN_FAULT": "flip:Sqrt:1:0"}
-    ran = shell("regulp run Sqrt.half --profile smoke --target ascend", **variables)
+    ran = shell("regulp run Sqrt.half --profile smoke --target ascend -n 2", **variables)
     line = next(line for line in ran.stdout.splitlines() if "regulp explain" in line)
     assert line.endswith("--option devices=1")
     assert shell(line, **variables).returncode == 1

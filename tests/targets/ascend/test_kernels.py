@@ -26,8 +26,10 @@ def user_claims(*entries):
 
 def test_the_fewest_registers_that_are_ever_sent_cover_every_route():
     for claim in SPEC.claims.values():
-        if (count := len(routes(claim))) > 1:
-            assert len(set(map(str, routes(claim)))) == count <= ROUTE_REGISTERS
+        assert len({route.name for route in routes(claim)}) == len(routes(claim))
+        ways = [route for route in routes(claim) if not route.same_operands]
+        if (count := len(ways) * max(way.registers for way in ways)) > 1:
+            assert count <= ROUTE_REGISTERS
             assert len(smoke_batch(claim)) >= count * claim.cases_per_register
             if claim.input_bits <= 8:
                 standard = next(Plan(claim, Profile.STANDARD).batches(0, 1 << 12))
@@ -42,6 +44,28 @@ def test_a_cast_takes_each_layout_with_each_switch_against_the_other():
     }
     assert {(way.sat_mode, way.ctrl_word) for way in ways} == {("NO_SAT", 1 << 60), ("SAT", 1 << 48)}
     assert len(ways) == 10
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("Exp.float.sw-1ulp", "plain in-place"),
+        ("Sub.half.hw.masked", "plain in-place-src0 in-place-src1 same-sources=01"),
+        ("Max.int8.hw.masked", "plain in-place-src0 in-place-src1 merging same-sources=01"),
+        ("MulDstAdd.half.hw", "plain in-place-src0=01 in-place-src1=02 same-sources=12"),
+        ("Axpy.half.hw", "plain in-place=02"),
+        ("Compare.int8.lt", "plain same-sources=01"),
+        ("MulsCast.float-half.hw", "layout-zero layout-one dense"),
+        ("Cast.int32-int64", "layout-zero layout-one two-registers"),
+        ("Adds.complex32.sw-0ulp", "plain in-place two-registers two-registers+in-place"),
+        ("Duplicate.int8.hw", "scalar masked-scalar register register+in-place"),
+    ],
+)
+def test_a_claim_has_the_routes_that_the_vendor_offers(name, expected):
+    found = [
+        f"{way.name}={''.join(map(str, way.same_operands))}".rstrip("=") for way in routes(SPEC.claim(name))
+    ]
+    assert found == expected.split()
 
 
 @pytest.mark.parametrize(
@@ -68,6 +92,7 @@ def test_the_algorithm_is_spelled_out(name, text):
         ("instruction", "(dst, src, mask)", "(dst, src, all)", "Reduce.float.sum.masked"),
         ("instruction", 'route.layout or "ZERO"', '"ZERO"', "ExpSub.half-float.hw"),
         ("kernel", "scalar(real, imaginary)", "scalar(imaginary, real)", "Adds.complex32.sw-0ulp"),
+        ("kernel", "(r % 2 + 1)", "1", "Adds.complex32.sw-0ulp"),
         ("kernel", "CreateMask<uint8_t", "CreateMask<uint32_t", "Cast.half-float"),
         ("prelude", EVERY_BIT, "{% for bit in CTRL_BITS if bit != 48 %}", "Add.half.hw"),
         (
@@ -120,30 +145,40 @@ def test_a_failure_names_its_device_core_lane_and_route(standins, monkeypatch):
         found = failures(target, claim)
     assert found
     for case in found:
-        route = "RegLayout ONE, CTRL[48]=1 [50]=0 [53]=0 [59]=0 [60]=1"
-        assert case.place == {"device": "npu:2", "core": "1", "route": route}
+        assert case.place == {"device": "npu:2", "core": "1", "route": "layout-one"}
         assert case.lane == case.position % claim.cases_per_register
 
 
-def test_poison_exposes_lanes_that_an_instruction_should_have_zeroed(standins, monkeypatch):
-    monkeypatch.setenv("STANDIN_FAULT", "merge:Duplicate")
+def test_a_destination_that_is_not_zeroed_shows_the_source_in_place(standins, monkeypatch):
+    monkeypatch.setenv("STANDIN_FAULT", "merge:Neg")
+    claim = SPEC.claim("Neg.int8.hw.masked")
+    source = np.arange(256, dtype=np.uint8)
     with started("ascend") as target:
-        assert failures(target, SPEC.claim("Duplicate.uint8.hw.masked"))[0].got[0].bits == ["A5"]
+        [got] = next(target.run_everywhere(claim, [source, np.zeros(256, np.uint8)], 1))
+    assert np.array_equal(got, source)
 
 
 @pytest.mark.parametrize(
-    ("instruction", "name", "place"),
+    ("fault", "name", "expected"),
     [
-        ("Reduce", "Reduce.float.max", r"byte: 8\)"),
-        ("Reduce", "PairReduceElem.half.sum", r"byte: 128\)"),
-        ("Cast", "Cast.half-int4x2.rint.sat", r"route: RegLayout ZERO.*byte: 1\)"),
-        ("MulsCast", "MulsCast.float-half.hw", r"route: RegLayout ZERO.*byte: 2\)"),
+        ("flip:Reduce:0:2:2", "Reduce.float.max", {"plain", "in-place"}),
+        ("flip:Reduce:0:2:64", "PairReduceElem.half.sum", {"plain", "in-place"}),
+        ("merge:MulsCast:0:2", "MulsCast.float-half.hw", {"layout-zero", "layout-one"}),
+        ("merge:Cast:0:2", "Cast.int64-float.rint", {"layout-zero", "layout-one"}),
+        ("zero:Add:0:2", "Add.complex64.sw-0ulp.masked", {"merging", "two-registers+merging"}),
+        ("zero:Duplicate:0:2", "Duplicate.int8.hw.masked", {"masked-scalar+merging", "register+merging"}),
     ],
 )
-def test_bytes_beside_the_results_must_be_zero(standins, monkeypatch, instruction, name, place):
-    monkeypatch.setenv("STANDIN_FAULT", f"merge:{instruction}")
-    with started("ascend") as target, pytest.raises(TargetError, match=f"0xA5 outside the results.*{place}"):
-        run_smoke(target, name)
+def test_a_wrong_lane_beside_the_results_is_a_stray(standins, monkeypatch, fault, name, expected):
+    monkeypatch.setenv("STANDIN_FAULT", fault)
+    claim = SPEC.claim(name)
+    operands = [np.concatenate([codes] * 4) for codes in smoke_batch(claim).operands]
+    if claim.masked:
+        operands[-1][::5] = 0
+    with started("ascend") as target:
+        got = target.run(claim, operands)
+    assert set(got.cores[got.strays]) == {2}
+    assert {routes(claim)[index].name for index in got.routes[got.strays]} == expected
 
 
 def test_results_do_not_depend_on_how_registers_fall_into_tiles(standins):
@@ -153,15 +188,25 @@ def test_results_do_not_depend_on_how_registers_fall_into_tiles(standins):
         "Cast.half-int4x2.rint.sat",
         "Axpy.half.hw.masked",
         "Compares.int8.lt",
+        "Cast.int32-int64.masked",
+        "Cast.int64-int32.nosat.masked",
+        "Adds.complex32.sw-0ulp.masked",
     ]
     with started("ascend", names) as target:
         for claim in map(SPEC.claim, names):
             size, smoke = claim.cases_per_register, smoke_batch(claim).operands
-            expected = target.run(claim, smoke)[0].reshape(-1, size)
-            for registers in (1, 7, 257, 1000):
-                chosen = random.integers(len(expected), size=registers)
-                [got] = target.run(claim, [codes.reshape(-1, size)[chosen].ravel() for codes in smoke])
-                assert np.array_equal(got, expected[chosen].ravel())
+            registers = len(smoke[0]) // size
+            last = sum(not route.same_operands for route in routes(claim)) - 1
+            expected = target.run(claim, smoke)[0].reshape(registers, -1)
+            for count in (1, 7, 257, 1000):
+                chosen = random.integers(registers, size=count)
+                cases = (chosen[:, None] * size + np.arange(size)).ravel()
+                operands = [codes[cases] for codes in smoke]
+                for [got] in (
+                    target.run(claim, operands),
+                    next(target.run_everywhere(claim, operands, last)),
+                ):
+                    assert np.array_equal(got.ravel(), expected[chosen].ravel())
 
 
 def test_claims_of_a_users_spec_get_kernels_and_their_text_stays_text(standins):
