@@ -120,7 +120,10 @@ def unpack(
         used = count * len(claim.results)
         rows = elements[: tiling.registers]
         results = [rows[:, start : start + count].flatten() for start in range(0, used, count)]
-        return results, np.flatnonzero(np.bitwise_or.reduce(rows[:, used:], axis=1))
+        # Whole words down the columns are the fast way to see that there are no strays.
+        if np.bitwise_or.reduce(rows.view(np.uint64)).view(rows.dtype)[used:].any():
+            return results, np.flatnonzero(rows[:, used:].any(axis=1))
+        return results, _NO_STRAYS
     strays = _NO_STRAYS
     if claim.destination.bits < claim.source.bits:
         elements, strays = _narrow_results(claim, image, tiling)
