@@ -1,0 +1,20 @@
+"""The example deviations file accepts the vendor's known defects, and nothing else."""
+
+from toolchain_support import REPOSITORY, SPEC, verdicts
+
+from regulp.targets.faults import CATALOGUE
+
+EXAMPLE = f"--deviations={REPOSITORY / 'examples/deviations/cann-9.1.0.yaml'}"
+BROKEN = [claim.id for claim in SPEC.claims.values() if CATALOGUE["vendor"].affects(claim)]
+
+
+def test_it_covers_every_failure_of_the_modelled_routines(regulp):
+    assert regulp("run", *BROKEN, "--target=fault:vendor", "--profile=smoke", "-n0", EXAMPLE)[0] == 0
+    assert list(verdicts().values()) == ["KNOWN"] * 25
+
+
+def test_it_does_not_cover_another_fault_in_those_claims(standins, regulp, monkeypatch):
+    faults = [f"flip:{name},bit=3" for name in ("Exp", "Sqrt", "Ln", "Log", "Log2", "Log10", "Div", "Cast")]
+    monkeypatch.setenv("STANDIN_FAULT", " ".join(faults))
+    assert regulp("run", *BROKEN, "--target=ascend", "--profile=smoke", "-n0", EXAMPLE)[0] == 1
+    assert set(verdicts().values()) == {"FAIL"}
