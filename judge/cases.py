@@ -52,10 +52,13 @@ class RawCase:
             lane=self.lane,
             place=self.place,
             position=self.position,
-            reproducer=" ".join(
-                ["regulp explain", claim.id, *(bits for shown in operands for bits in shown.bits), *choice]
-            ),
+            reproducer=" ".join([explain_line(claim, operands), *choice]),
         )
+
+
+def explain_line(claim: Claim, operands: Sequence[Shown]) -> str:
+    """Return the command that runs one input, as yet without a target."""
+    return " ".join(["regulp explain", claim.id, *(bits for shown in operands for bits in shown.bits)])
 
 
 def outcome_at(

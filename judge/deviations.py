@@ -27,6 +27,16 @@ class DeviationScope:
     model: Model | None
     regions: tuple[tuple[int, InputRange, bool], ...]
     """An operand's position, its range, and whether that is of magnitudes."""
+    routes: tuple[str, ...] | None = None
+
+    def on_routes(self, taken: NDArray[np.str_] | None) -> Flags | bool:
+        """Mark the failures whose route the entry allows. A target without routes meets no such condition."""
+        return self.routes is None or (taken is not None and np.isin(taken, self.routes))
+
+    def covers_device_failure(self, kind: Kind, route: str) -> bool:
+        """Return whether the entry covers a failure that has no steps, for which it must name the kind."""
+        only_by_route = self.max_steps is None and not (self.model or self.regions)
+        return kind in self.kinds and only_by_route and bool(self.on_routes(np.array(route)))
 
     def covers(
         self,

@@ -230,7 +230,7 @@ class Judgement:
                 continue
             groups = tallier.groups_of(block, answer, grades)
             if replayed:
-                self._excuse(tallier, block, grades, groups, replayed)
+                self._excuse(tallier, cases, grades, groups, replayed)
             tallier.add(block, answer, grades, groups)
             if self.samples[tallier.reading].has_room and groups.any():
                 cases.note_failures(tallier.reading, groups)
@@ -243,7 +243,7 @@ class Judgement:
     def _excuse(
         self,
         tallier: Tallier,
-        block: Block,
+        cases: Selection,
         grades: Grades,
         groups: Bytes,
         replayed: Callable[[Model], Flags],
@@ -252,14 +252,16 @@ class Judgement:
         if not len(failures):
             return
         operands, kinds = (
-            [codes[failures] for codes in block.operands],
+            [codes[failures] for codes in cases.operands],
             tallier.kind_numbers(groups[failures]),
         )
+        routes = cases.call.batch.routes
+        taken = None if routes is None else routes[cases.rows_of(failures) // self.claim.cases_per_register]
         for excuse in self._excuses:
             inside = excuse.covers(
                 self.claim, operands, kinds, grades.steps[failures], lambda model: replayed(model)[failures]
             )
-            tallier.excuse(groups, failures[inside], excuse.entry)
+            tallier.excuse(groups, failures[inside & excuse.on_routes(taken)], excuse.entry)
 
     def _equals_model(self, cases: Selection, model: Model) -> Flags:
         """Say which results a fault model gives too. It runs on whole registers, as lanes may matter."""

@@ -5,15 +5,19 @@ import io
 
 from regulp.reports import summary, wording
 from regulp.results import phrases
+from regulp.results.places import whereabouts
 from regulp.results.record import Kind, Record
 
 STALE_ENTRIES = 200
+_DEVICE_KINDS = (Kind.INCONSISTENT, Kind.STRAY_LANE)
+_VALUE_KINDS = [kind for kind in Kind if kind not in _DEVICE_KINDS]
 COLUMNS = (
     *("id", "interface", "dtype", "variant", "verdict", "promise", "bound", "custom"),
     *("coverage", "checked", "failed", "known", "max_steps", "max_error"),
-    *(kind.name.lower() for kind in Kind),
+    *(kind.name.lower() for kind in _VALUE_KINDS),
     *("reading", "diagnosis", "message", "stale_deviations", "reproducer"),
     *("target", "profile", "run", "run_notes"),
+    *(kind.name.lower() for kind in _DEVICE_KINDS),
 )
 
 
@@ -36,14 +40,15 @@ def render_csv(record: Record) -> str:
             *(claim.id, promise.interface, promise.dtype, promise.variant, claim.verdict),
             *(promise.text, promise.bound, "yes" if promise.custom else "no"),
             *(claim.coverage, claim.checked, claim.failed, tally.known, *measured),
-            *(tally.by_kind.get(kind, 0) for kind in Kind),
+            *(tally.by_kind.get(kind, 0) for kind in _VALUE_KINDS),
             claim.reading,
-            wording.diagnosis(claim),
+            whereabouts(claim) or wording.diagnosis(claim),
             phrases.one_line(problem.message, 1000) if problem else "; ".join(summary.excuses(claim, record)),
             " ".join(map(str, stale.get(claim.id, [])[:STALE_ENTRIES])),
             next((case.reproducer for case in tally.failures + tally.known_failures), ""),
         )
-        writer.writerow([*(_inert(cell) if isinstance(cell, str) else cell for cell in row), *run])
+        cells = (_inert(cell) if isinstance(cell, str) else cell for cell in row)
+        writer.writerow([*cells, *run, *(tally.by_kind.get(kind, 0) for kind in _DEVICE_KINDS)])
     return text.getvalue()
 
 

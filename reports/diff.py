@@ -1,11 +1,12 @@
-"""Describes the comparison of two runs in words."""
+"""Describes the comparison of runs in words."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from regulp.reports import summary
 from regulp.results import phrases
 from regulp.results.comparing import Comparison
-from regulp.results.record import Record
+from regulp.results.outliers import Standing
+from regulp.results.record import Record, Verdict
 from regulp.results.verdicts import scope_limits
 
 NAMES_IN_LIST = 4
@@ -46,3 +47,33 @@ def _lines(before: Record, after: Record, found: Comparison) -> Iterator[str]:
         phrases.counted(len(found.regressions), "regression") if found.regressions else "No regression"
     )
     yield f"{regressions}, {phrases.counted(len(found.changes), 'other change')}."
+
+
+def describe_standings(runs: Sequence[Standing]) -> str:
+    """Return one table, with a row for each run."""
+    rows: list[tuple[str, ...]] = [
+        ("Run", "Started", "Host", "Serial numbers", "Cores", "Verdicts", "Odd in", "Regressions")
+    ]
+    for run in runs:
+        used = [device for device in run.devices if device.used]
+        serials = [device.facts.get("serial number", "-").partition(":")[0] for device in used]
+        odd = [f"{name} ({words})" for name, words in run.oddities.items()]
+        regressions = [f"{name} ({words.partition(';')[0]})" for name, words in run.regressions.items()]
+        cells = (
+            run.name,
+            run.started,
+            phrases.listed(run.hosts, 1),
+            phrases.listed(serials, 1),
+            str(sum(device.cores for device in used) or ""),
+            ", ".join(f"{run.verdicts[verdict]} {verdict}" for verdict in Verdict if run.verdicts[verdict]),
+            phrases.listed(odd, 2),
+            phrases.listed(regressions, 1),
+        )
+        rows.append(tuple(phrases.one_line(cell, 160) or "-" for cell in cells))
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+    odd_runs, regressed = sum(bool(run.oddities) for run in runs), sum(bool(run.regressions) for run in runs)
+    total = f"{len(runs):,} runs: {odd_runs:,} unlike most, {regressed:,} with a regression."
+    return phrases.printable(
+        "\n".join([*lines, "", f"{total} Give two runs to see their differences in full."])
+    )

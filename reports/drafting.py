@@ -7,6 +7,7 @@ import yaml
 
 from regulp.formats import FORMATS
 from regulp.results.phrases import KIND_WORDS, one_line, printable
+from regulp.results.places import failing_routes, is_local, whereabouts
 from regulp.results.record import ClaimResult, Extent, Kind, Record, Verdict
 
 FORMAT_VERSION = 1
@@ -31,7 +32,7 @@ def draft_deviations(record: Record) -> str:
     """Claims with equal conditions share an entry."""
     entries: dict[str, tuple[list[str], dict[str, object]]] = {}
     for claim in record.claims:
-        for seen, conditions in _scopes(claim):
+        for seen, conditions in () if is_local(claim) else _scopes(claim):
             reason = _Quoted(f"Not yet reviewed; on {one_line(record.target.name, 100)}: {seen}")
             entry = {"reason": reason, **conditions}
             entries.setdefault(json.dumps(entry), ([], entry))[0].append(claim.id)
@@ -49,6 +50,9 @@ def _comments(record: Record) -> Iterator[str]:
     failing = [claim for claim in record.claims if claim.verdict is Verdict.FAIL]
     yield f"Drafted from a run of {record.target.name}: profile {scope.profile}, seed {scope.seed}."
     yield "Each entry waives a promise. Review it, and replace its reason with your own."
+    for claim in filter(is_local, failing):
+        place = whereabouts(claim) or "not the same everywhere"
+        yield f"No entry for {claim.id}, as its failures do not follow from the inputs: {place}."
     if any(map(_models, failing)):
         yield "Models were matched on a sample. Where several fit a claim, keep those that a rerun needs."
     if record.deviations:
@@ -79,6 +83,8 @@ def _conditions(claim: ClaimResult, extents: Mapping[Kind, Extent]) -> dict[str,
     lowest = map(min, zip(*(extent.lowest for extent in extents.values()), strict=False))
     highest = map(max, zip(*(extent.highest for extent in extents.values()), strict=False))
     conditions: dict[str, object] = {"kinds": [kind.value for kind in Kind if kind in extents]}
+    if routes := failing_routes(claim.evidence.places):
+        conditions["routes"] = routes
     if steps < _MOST_STEPS:
         conditions["max_steps"] = steps
     element = FORMATS[claim.promise.lead_format]

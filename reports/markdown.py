@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from regulp.reports import summary, wording
 from regulp.reports.matrix import Block, Cell, blocks, cell_mark, cell_share
 from regulp.results import phrases
+from regulp.results.places import whereabouts
 from regulp.results.record import ClaimResult, Record, Verdict
 from regulp.results.verdicts import worst_verdict
 
@@ -82,7 +83,7 @@ def _failure_row(claim: ClaimResult) -> Iterator[str]:
         claim.promise.text + (" (custom)" if claim.promise.custom else ""),
         wording.failure_share(claim),
         wording.worst_error(claim),
-        wording.diagnosis(claim) or wording.failure_kinds(claim),
+        whereabouts(claim) or wording.diagnosis(claim) or wording.failure_kinds(claim),
     )
     return map(_text, cells)
 

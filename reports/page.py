@@ -8,6 +8,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
 from regulp.reports import plot, summary, wording
 from regulp.reports.matrix import blocks
 from regulp.results import bins, phrases
+from regulp.results.places import whereabouts
 from regulp.results.record import STEP_BUCKETS, Case, ClaimResult, Kind, Record, Verdict
 from regulp.results.verdicts import is_judged, worst_verdict
 
@@ -24,6 +25,8 @@ _SHORT_KINDS = {
     Kind.SUBNORMAL_RESULT: "subn.",
     Kind.SPECIAL_VALUE: "special",
     Kind.SIGN_OF_ZERO: "±0",
+    Kind.INCONSISTENT: "varies",
+    Kind.STRAY_LANE: "stray",
 }
 
 
@@ -97,6 +100,7 @@ def _measured(claim: ClaimResult) -> str:
 def _claim_facts(claim: ClaimResult, record: Record) -> list[tuple[str, str]]:
     promise, evidence = claim.promise, claim.evidence
     facts = {
+        "Where": whereabouts(claim),
         "Also matches": wording.other_models(claim),
         "Promised": promise.text,
         "Custom": promise.custom and "Set by the spec file; it differs from the vendor's table.",

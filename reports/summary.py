@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 from regulp.reports.wording import fault_model
 from regulp.results.phrases import KIND_WORDS, clipped, counted, failure_count, listed, one_line, settings
-from regulp.results.record import ClaimResult, Record, Resumed, Verdict
+from regulp.results.places import describe_device, whereabouts
+from regulp.results.record import ClaimResult, Record, Resumed, Soak, Verdict
 from regulp.results.verdicts import has_judged, is_judged, replaces_promises, scope_limits, worst_verdict
 
 _NEWS_FIRST = (Verdict.FAIL, Verdict.ERROR, Verdict.UNSUPPORTED, Verdict.NOT_RUN, Verdict.KNOWN)
@@ -72,6 +73,7 @@ def qualifications(record: Record) -> dict[str, str]:
     notes = {
         "Unfinished": clipped(record.problem or "", 4000),
         "Nothing judged": record.claims and not (record.problem or has_judged(record)) and "no case was run.",
+        "Soak": " ".join(map(_soak, record.soaks)),
         "Resumed": " ".join(map(_resumed, record.resumed)),
         "Before the resume": _earlier_trouble(record),
         "Failed tests": _failed_tests(record),
@@ -82,6 +84,13 @@ def qualifications(record: Record) -> dict[str, str]:
         "First failure": stopped and "each failing claim stopped early, so its counts are lower limits.",
     }
     return {label: words for label, words in notes.items() if isinstance(words, str) and words}
+
+
+def _soak(soak: Soak) -> str:
+    rate = f", which is 1 in {soak.results / soak.failed:,.0f}" if soak.failed else ""
+    speed = f"{soak.results / max(soak.seconds, 1e-3) / 1e6:,.1f} M a second"
+    done = f"{counted(soak.rounds, 'whole round')} in {soak.seconds:,.0f} s"
+    return f"{done}; {counted(soak.results, 'result')} ({speed}), {soak.failed:,} failed{rate}."
 
 
 def _resumed(taken: Resumed) -> str:
@@ -113,6 +122,8 @@ def run_facts(record: Record) -> dict[str, str]:
         "Target": target.name,
         **{f"Identity: {name}": value for name, value in target.identity.items()},
         **{f"Option: {name}": value for name, value in target.options.items()},
+        "Host": ", ".join(record.hosts),
+        **{f"Device {device.key}": describe_device(device) for device in record.devices},
         "Profile": scope.profile,
         "Seed": str(scope.seed),
         "Selection": " ".join(scope.selection) or "all claims",
@@ -179,6 +190,8 @@ def _cause(claim: ClaimResult, record: Record) -> str:
     if claim.verdict is Verdict.FAIL:
         if not claim.tally.not_known:
             return failure_count(claim)
+        if place := whereabouts(claim):
+            return place
         if model := fault_model(claim):
             return f"matches {model}"
         return ", ".join(words for kind, words in KIND_WORDS.items() if claim.tally.by_kind.get(kind))

@@ -9,6 +9,7 @@ from rich.text import Text
 from regulp.reports import summary, wording
 from regulp.reports.matrix import Block, Cell, blocks, cell_mark, cell_share
 from regulp.results import phrases
+from regulp.results.places import whereabouts
 from regulp.results.record import ClaimResult, Record, Verdict
 from regulp.results.verdicts import sealed, worst_verdict
 
@@ -66,7 +67,7 @@ def _failures(record: Record) -> Iterator[Text]:
     if rest := failing[CLAIMS_IN_FULL:]:
         yield _BLANK
         for claim in rest[:CLAIMS_IN_BRIEF]:
-            found = wording.diagnosis(claim)
+            found = whereabouts(claim) or wording.diagnosis(claim)
             yield _line(f"{claim.id}: {phrases.failure_count(claim)}{found and '; '}{found}", claim.verdict)
     if len(rest) > CLAIMS_IN_BRIEF:
         yield _line(f"and {phrases.counted(len(rest) - CLAIMS_IN_BRIEF, 'more failing claim')}")

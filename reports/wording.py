@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from regulp.results.phrases import KIND_WORDS, counted, one_line, printable, settings, ulps
-from regulp.results.record import STEP_BUCKETS, Case, ClaimResult, Shown
+from regulp.results.places import whereabouts
+from regulp.results.record import STEP_BUCKETS, Case, ClaimResult, Kind, Shown
 
 SHOWN_ELEMENTS = 8
 """Of a wide operand. Its reproducer has them all."""
@@ -19,7 +20,9 @@ def case_title(case: Case) -> str:
     if case.lane is not None:
         facts.append(f"lane {case.lane}")
     if case.repeats:
-        facts.append(case.repeats + " in a run" * (case.only_in_run_of is not None))
+        facts.append(
+            case.repeats + " in a run" * (case.repeats == "repeatable" and case.only_in_run_of is not None)
+        )
     if case.place:
         facts.append(one_line(settings(case.place)))
     return ", ".join(facts)
@@ -29,7 +32,10 @@ def case_rows(case: Case) -> Iterator[tuple[str, str, str]]:
     """The label, bits and values of each operand, then of what the target gave and should have given."""
     for operand in case.operands:
         yield _row(operand.name, operand)
-    for label, results in (("got", case.got), ("want", case.want)):
+    for label, results in (
+        ("got", case.got),
+        ("others" if case.kind is Kind.INCONSISTENT else "want", case.want),
+    ):
         for result in results:
             yield _row(label if result.name in ("result", label) else f"{label} {result.name}", result)
 
@@ -142,6 +148,7 @@ def _claim_facts(result: ClaimResult) -> list[str]:
     """What a judged claim promised and what was measured, a line each."""
     custom = " (custom: differs from the vendor's table)" if result.promise.custom else ""
     facts = {
+        "where": whereabouts(result),
         "promised": result.promise.text + custom,
         "worst": worst_error(result),
         "kinds": failure_kinds(result),

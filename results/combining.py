@@ -4,7 +4,8 @@ import operator
 from collections.abc import Callable, Iterable, Mapping
 from typing import TypeVar
 
-from regulp.results.record import STEP_BUCKETS, Case, Diagnosis, Evidence, Extent, Tally, Verdict
+from regulp.results.places import cores_in, cores_text, largest_cells
+from regulp.results.record import STEP_BUCKETS, Case, Diagnosis, Evidence, Extent, Places, Tally, Verdict
 
 FAILURES_PER_GROUP = 3
 """Examples kept for each kind and suite."""
@@ -24,6 +25,13 @@ def combine(one: Evidence, other: Evidence) -> Evidence:
         checked=one.checked + other.checked,
         left_out=one.left_out + other.left_out,
         searched=one.searched + other.searched,
+        repeated=one.repeated + other.repeated,
+        compared=one.compared + other.compared,
+        ran_on=_joined(
+            one.ran_on, other.ran_on, lambda a, b: a if a == b else cores_text(cores_in(f"{a},{b}"))
+        ),
+        places=_places(one.places, other.places),
+        failed_after=min(filter(None, (one.failed_after, other.failed_after)), default=None),
         escalated=one.escalated + other.escalated,
         audited=one.audited + other.audited,
         tallies={
@@ -80,6 +88,18 @@ def _diagnoses(one: Diagnosis | None, other: Diagnosis | None) -> Diagnosis | No
         return one or other
     shared = {name: phrase for name, phrase in one.models.items() if name in other.models}
     return Diagnosis(compared=one.compared + other.compared, models=shared)
+
+
+def _places(one: Places | None, other: Places | None) -> Places | None:
+    if one is None or other is None:
+        return one or other
+    return Places(
+        by_core=_joined(one.by_core, other.by_core, lambda a, b: _joined(a, b, operator.add)),
+        by_lane=_joined(one.by_lane, other.by_lane, operator.add),
+        by_cell=largest_cells(_joined(one.by_cell, other.by_cell, operator.add)),
+        bits=sorted({*one.bits, *other.bits}),
+        by_route=_joined(one.by_route, other.by_route, operator.add),
+    )
 
 
 def _extents(one: Extent, other: Extent) -> Extent:

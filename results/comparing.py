@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from regulp.results import phrases
 from regulp.results.bins import describe_ranges
+from regulp.results.places import cores_in, cores_used
 from regulp.results.record import ClaimResult, Record, Scope, Verdict
 from regulp.results.verdicts import has_judged, is_judged, worst_verdict
 from regulp.spec.batches import InputRange
@@ -24,7 +25,8 @@ class Comparison:
     """The claims in both runs whose digests say nothing, by the reason."""
 
 
-def compare_records(before: Record, after: Record) -> Comparison:
+def compare_records(before: Record, after: Record, *, same_bits: bool = False) -> Comparison:
+    """Compare two runs. With `same_bits`, outputs that differ or cannot be compared are regressions too."""
     found = Comparison()
     for test, line in after.failed_tests.items():
         if test not in before.failed_tests:
@@ -33,6 +35,8 @@ def compare_records(before: Record, after: Record) -> Comparison:
         found.regressions["the run"] = "B judged nothing"
     if after.problem:
         found.regressions["the run"] = f"B did not finish: {phrases.one_line(after.problem)}"
+    if cores_used(after) < cores_used(before):
+        found.regressions["the cores"] = f"{cores_used(before)} -> {cores_used(after)}"
     olds, news = ({claim.id: claim for claim in record.claims} for record in (before, after))
     for name in olds | news:
         old, new = olds.get(name), news.get(name)
@@ -50,6 +54,12 @@ def compare_records(before: Record, after: Record) -> Comparison:
                 found.different_bits[name] = ranges
             else:
                 found.same_bits.append(name)
+    if same_bits:
+        unknown = {
+            name: why for why, names in found.not_comparable.items() for name in names if news[name].checked
+        }
+        for name, words in (unknown | dict.fromkeys(found.different_bits, "other bits")).items():
+            found.regressions.setdefault(name, words)
     return found
 
 
@@ -58,7 +68,7 @@ def _obstacle(old: ClaimResult, new: ClaimResult, plans: set[str]) -> str:
 
     def inputs(result: ClaimResult) -> object:
         evidence = result.evidence
-        planned = evidence.checked + evidence.left_out - evidence.searched
+        planned = evidence.checked + evidence.left_out - evidence.searched - evidence.repeated
         return sorted(evidence.parts), result.total_parts, planned
 
     if "" in plans:
@@ -74,6 +84,9 @@ def _obstacle(old: ClaimResult, new: ClaimResult, plans: set[str]) -> str:
 
 def _lost_coverage(old: ClaimResult, new: ClaimResult, was: Scope, now: Scope) -> str:
     """Say in what way B tried less of the claim than A did; empty where it tried as much."""
+    cores = [sum(len(cores_in(text)) for text in each.evidence.ran_on.values()) for each in (old, new)]
+    if 0 < cores[1] < cores[0]:
+        return f"{cores[0]} -> {cores[1]} cores"
     if new.coverage == "complete":
         return ""
     ranges, earlier = (

@@ -66,6 +66,9 @@ def merge_records(runs: Mapping[str, Record]) -> Record:
         "selection": _distinct(p for selection in selections for p in selection) if all(selections) else [],
         "suites": [suite for suite in Suite if all(suite in record.scope.suites for record in every)],
         "shard": _shards(every) if any(map(_lacks_parts, claims.values())) else None,
+        "lacks_order_probe": any(
+            r.scope.lacks_order_probe for r in [r for r in every if not r.problem] or every
+        ),
         "first_failure": any(record.scope.first_failure for record in every),
     }
     target = {
@@ -74,8 +77,11 @@ def merge_records(runs: Mapping[str, Record]) -> Record:
         "caveat": " ".join(_distinct(record.target.caveat for record in every)) or None,
     }
     problems = [f"{name}: {r.problem}" for name, r in runs.items() if r.problem and not _made_good(r, claims)]
+    devices = [device for record in every for device in record.devices]
     merged = Record(
         target=first.target.model_copy(update=target),
+        hosts=_distinct(host for record in every for host in record.hosts),
+        devices=list({d.key: d for d in sorted(devices, key=lambda device: device.used)}.values()),
         scope=first.scope.model_copy(update=scope),
         command="\n".join(_distinct(line for record in every for line in record.command.split("\n"))),
         versions=_all_values(record.versions for record in every),
@@ -84,6 +90,7 @@ def merge_records(runs: Mapping[str, Record]) -> Record:
         problem="\n".join(problems) or None,
         failed_tests={test: line for record in every for test, line in record.failed_tests.items()},
         resumed=[taken for record in records for taken in record.resumed],
+        soaks=[soak for record in records for soak in record.soaks],
         timing=Timing(
             started=min(record.timing.started for record in records),
             seconds=sum(record.timing.seconds for record in records),

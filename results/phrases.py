@@ -15,6 +15,8 @@ KIND_WORDS = {
     Kind.SUBNORMAL_RESULT: "subnormal result",
     Kind.SPECIAL_VALUE: "special value",
     Kind.SIGN_OF_ZERO: "sign of zero",
+    Kind.INCONSISTENT: "inconsistent",
+    Kind.STRAY_LANE: "stray lane",
 }
 
 # What drives a terminal, reorders text on a screen, or is not allowed in XML or UTF-8.

@@ -43,6 +43,10 @@ class Kind(Word):
     SUBNORMAL_RESULT = auto()
     SPECIAL_VALUE = auto()
     SIGN_OF_ZERO = auto()
+    INCONSISTENT = auto()
+    """A device gave other bits for the same input and route, in another place or at another time."""
+    STRAY_LANE = auto()
+    """A lane beside the results is not zero, or under MERGING has lost its old value."""
 
 
 class Rule(StrEnum):
@@ -56,6 +60,8 @@ class Rule(StrEnum):
     SUBNORMAL_INPUT = auto()
     SUBNORMAL_RESULT = auto()
     INACTIVE_LANE = auto()
+    INCONSISTENT = auto()
+    STRAY_LANE = auto()
 
 
 class Suite(StrEnum):
@@ -152,6 +158,20 @@ class Problem(Stored):
     message: str
 
 
+class Places(Stored):
+    """Where the results came from that differ from those of the other lanes and cores."""
+
+    by_core: dict[str, dict[Count, Count]] = {}
+    """By device, then core."""
+    by_lane: dict[Count, Count] = {}
+    by_cell: dict[str, Count] = {}
+    """By `device/core/lane`; only the largest counts where there are very many."""
+    bits: list[Count] = []
+    """The bits of the result that differ."""
+    by_route: dict[str, Count] = {}
+    """Failures of any kind. A route with a count of zero passed the inputs that failed on the others."""
+
+
 class Attempt(Stored):
     """Trouble in a part that a resumed run ran again. It stays, whatever that run found."""
 
@@ -173,6 +193,15 @@ class Evidence(Stored):
     """Run, but not judged, because the vendor promises nothing for them."""
     searched: Count = 0
     """Those of `checked` that Hypothesis chose."""
+    repeated: Count = 0
+    """Those of `checked` that the survey, the order probe or a soak added to the plan."""
+    compared: Count = 0
+    """Results from a device's lanes and cores that were held to each other bit for bit."""
+    ran_on: dict[str, Annotated[str, Field(pattern=r"^\d{1,4}(-\d{1,4})?(,\d{1,4}(-\d{1,4})?)*$")]] = {}
+    """By `DeviceInfo.key`, the cores that ran the claim, as in `0-54,56`."""
+    places: Places | None = None
+    failed_after: str | None = None
+    """The claim after which this one first gave its wrong results, on a freshly started target."""
     escalated: Count = 0
     """Decided by mpmath, because the fast path's error bound could not."""
     audited: Count = 0
@@ -262,6 +291,30 @@ class TargetInfo(Stored):
     caveat: str | None = None
 
 
+class DeviceInfo(Stored):
+    """A device that the target could see."""
+
+    key: str
+    """Tells chips apart between hosts: the name, with the serial number or else the host."""
+    host: str
+    name: str
+    cores: Annotated[int, Field(ge=1, le=9999)]
+    used: bool = True
+    facts: dict[str, str] = {}
+    """Its serial number, driver and firmware, or why each cannot be read."""
+
+
+class Soak(Stored):
+    """What `--soak` added to a run."""
+
+    seconds: float
+    rounds: Count
+    """Whole passes over the claims, each with a seed of its own."""
+    results: Count
+    failed: Count
+    """Outside the deviations."""
+
+
 class Scope(Stored):
     profile: str
     """smoke, standard or exhaustive; `file` for inputs that the user chose."""
@@ -274,6 +327,10 @@ class Scope(Stored):
     range: Annotated[str, Field(pattern=r"^[0-9A-F]+:[0-9A-F]+(, [0-9A-F]+:[0-9A-F]+)*$")] | None = None
     shard: str | None = None
     first_failure: bool = False
+    soak: float | None = None
+    """The seconds that `--soak` asked for."""
+    lacks_order_probe: bool = False
+    """The run should have ended with a probe of each claim after all the others, and did not."""
     inputs: str
     """A digest of the profile, seed, range and generators: equal digests mean equal planned inputs."""
 
@@ -321,6 +378,9 @@ class Record(Stored):
     """The scope is full and every verdict is PASS. Set by `verdicts.sealed`, as is `exit_status`."""
     exit_status: int = 2
     target: TargetInfo
+    hosts: list[str] = []
+    """The machines that the target ran on."""
+    devices: list[DeviceInfo] = []
     scope: Scope
     command: str
     versions: dict[str, str]
@@ -332,6 +392,7 @@ class Record(Stored):
     """The tests that failed and belong to no claim."""
     resumed: list[Resumed] = []
     """One for each resumed run; a merged record may have several."""
+    soaks: list[Soak] = []
     timing: Timing
     claims: list[ClaimResult]
     elsewhere: list[ClaimResult] = []

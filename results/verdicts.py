@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 
 from regulp.formats import FloatFormat
+from regulp.results.phrases import counted
+from regulp.results.places import unreached
 from regulp.results.record import ClaimResult, Evidence, Promise, Record, Suite, Tally, Verdict
 from regulp.spec import Claim, Operation
 
@@ -15,6 +17,11 @@ def closest_reading(evidence: Evidence) -> str:
         return tally.not_known, tally.failed
 
     return min(evidence.tallies, key=distance, default="")
+
+
+def not_known(evidence: Evidence) -> int:
+    """Count the failures that no deviation covers, under the reading that fits best."""
+    return min((tally.not_known for tally in evidence.tallies.values()), default=0)
 
 
 def has_error(evidence: Evidence) -> bool:
@@ -98,6 +105,11 @@ def scope_limits(record: Record) -> list[str]:
         f"shard {scope.shard}": scope.shard is not None,
         "the smoke profile": scope.profile == "smoke",
         "inputs from a file": scope.profile == "file",
+        "no order probe": scope.lacks_order_probe,
+        **{
+            f"{counted(claims, 'claim')} not on every core of {device}": True
+            for device, claims in unreached(record).items()
+        },
     }
     return [words for words, applies in limits.items() if applies]
 

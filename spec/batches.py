@@ -11,6 +11,9 @@ from regulp.formats import Bits
 from regulp.spec.claims import Claim
 from regulp.spec.errors import InputError
 
+UNPLANNED_POSITIONS = 1 << 40
+"""Cases that a run adds to a claim's plan are numbered from here, past every planned one."""
+
 
 @dataclass(frozen=True)
 class InputRange:
@@ -58,6 +61,8 @@ class Batch:
     """The one operand counts upwards within one binade."""
     positions: NDArray[np.int64] | None = None
     """The position of every case, where registers were dropped from between them."""
+    routes: NDArray[np.str_] | None = None
+    """The name of each register's route, once a device has run the batch."""
 
     def __len__(self) -> int:
         return len(self.operands[0])

@@ -6,7 +6,7 @@ from enum import auto
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Exit
+from typer import Argument, Exit, Option
 
 from regulp.harness.cli.options import takes
 from regulp.harness.run.settings import DEFAULTS, Settings
@@ -76,18 +76,32 @@ def merge(
 
 
 def diff(
-    before: Annotated[Path, Argument(metavar="A", help=f"The baseline. {_RUN_HELP}", show_default=False)],
-    after: Annotated[Path, Argument(metavar="B", help="The run to hold against it.", show_default=False)],
+    runs: Annotated[
+        list[Path],
+        Argument(
+            metavar="A B...", help="Runs, as folders or results files. A is the baseline.", show_default=False
+        ),
+    ],
+    same_bits: Annotated[
+        bool, Option("--same-bits", help="Count any change of bits as a regression.")
+    ] = False,
 ) -> None:
-    """Compare two runs, and exit 1 where B has regressed from A."""
+    """Compare two runs in full, or many in one table, and exit 1 where one has regressed."""
     from regulp.harness.run.recovery import load_run
-    from regulp.reports.diff import describe_comparison
+    from regulp.reports.diff import describe_comparison, describe_standings
     from regulp.results.comparing import compare_records
+    from regulp.results.outliers import rank_runs
 
-    records = load_run(before), load_run(after)
-    comparison = compare_records(*records)
-    print(describe_comparison(*records, comparison))
-    raise Exit(1 if comparison.regressions else 0)
+    if len(runs) < 2:
+        raise InputError("diff takes at least two runs")
+    if len(runs) == 2:
+        before, after = map(load_run, runs)
+        comparison = compare_records(before, after, same_bits=same_bits)
+        print(describe_comparison(before, after, comparison))
+        raise Exit(1 if comparison.regressions else 0)
+    standings = rank_runs(list(map(str, runs)), lambda name: load_run(Path(name)), same_bits=same_bits)
+    print(describe_standings(standings))
+    raise Exit(1 if any(run.regressions for run in standings) else 0)
 
 
 def draft(run: Run) -> None:

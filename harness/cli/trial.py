@@ -8,10 +8,15 @@ import numpy as np
 from regulp.formats import Bits
 from regulp.harness.cli.explaining import result_text
 from regulp.harness.run.calls import Caller
+from regulp.harness.run.survey import Survey
 from regulp.judge import definition
 from regulp.judge.cases import ROUTE_REGISTERS, Codes, in_every_lane
+from regulp.judge.deviations import Deviations
 from regulp.oracles import scalar
-from regulp.results.phrases import listed, settings
+from regulp.reports.wording import case_title
+from regulp.results.phrases import counted, listed, settings
+from regulp.results.places import whereabouts
+from regulp.results.verdicts import concluded, unstarted
 from regulp.spec import Claim, InputError
 from regulp.targets import Target
 
@@ -42,16 +47,19 @@ def trial(claim: Claim, case: Codes, caller: Caller) -> tuple[list[str], bool]:
     """Run the input in every lane, and return a line for each result and whether one reading fits all."""
     with closing(caller):
         caller.start([claim], 0)
-        places, odd = _in_every_lane(claim, case, caller), list[str]()
+        if caller.has_places:
+            places, odd = _on_every_core(claim, case, caller)
+        else:
+            places, odd = _in_every_lane(claim, case, caller), []
     rights = {reading: scalar.answer(claim, case, reading) for reading in claim.readings}
     verdicts = {
         reading: {got: definition.passes(claim, reading, right, got) for got in places}
         for reading, right in rights.items()
     }
     reading = max(verdicts, key=lambda reading: sum(verdicts[reading].values()))
-    passes = verdicts[reading]
+    passes, good = verdicts[reading], "within the promise" if odd else "PASS"
     lines = [
-        f"  got      {result_text(claim, got)}  {'PASS' if passes[got] else 'FAIL'} {places[got]}"
+        f"  got      {result_text(claim, got)}  {good if passes[got] else 'FAIL'} {places[got]}"
         for got in sorted(passes, key=passes.__getitem__)[:_LISTED_RESULTS]
     ]
     return odd + lines + [f"  reading  {'+'.join(reading)}"] * bool(reading), all(passes.values()) and not odd
@@ -69,3 +77,20 @@ def _in_every_lane(claim: Claim, case: Codes, caller: Caller) -> dict[tuple[int,
         place = settings(caller.locate(claim, int(cases[0]))) if len(distinct) > 1 else ""
         places[tuple(got)] = f"in {where}{place and f', first at {place}'}"
     return places
+
+
+def _on_every_core(claim: Claim, case: Codes, caller: Caller) -> tuple[dict[tuple[int, ...], str], list[str]]:
+    """Return each result that the cores agree on, with its routes, and lines about those that differ."""
+    survey, routes = Survey(claim, caller, Deviations([], {})), dict[tuple[int, ...], list[str]]()
+    for route, agreed in survey.retry([case] * ROUTE_REGISTERS, None).items():
+        for got in np.unique(np.column_stack(agreed), axis=0).tolist():
+            routes.setdefault(tuple(got), []).append(route)
+    result = concluded(unstarted(claim, [], 0, complete=False), survey.log.evidence())
+    odd = [
+        f"  got      {' '.join(bits for shown in each.got for bits in shown.bits)}  FAIL: {case_title(each)}"
+        for each in result.tally.failures
+    ]
+    cores = counted(sum(device.cores for device in caller.devices if device.used), "core")
+    where = "elsewhere" if odd else f"in every lane of {cores}"
+    places = {got: f"{where}, by route {listed(names, 6)}" for got, names in routes.items()}
+    return places, odd + [f"  where    {whereabouts(result)}"] * bool(odd)

@@ -23,7 +23,7 @@ from regulp.harness.run.recorder import Recorder
 from regulp.harness.run.scratch import Scratch
 from regulp.harness.run.work import Finished, Work, now
 from regulp.results.phrases import shortened
-from regulp.results.record import Evidence, Problem, Record, Suite, Verdict
+from regulp.results.record import DeviceInfo, Evidence, Problem, Record, Soak, Suite, Verdict
 from regulp.results.verdicts import closest_reading
 from regulp.spec import InputError
 from regulp.targets import SetupError
@@ -67,9 +67,10 @@ class Controller:
         elif option.numprocesses is None:
             works = self.recorder.works.values()
             effort = sum(_WORTH_A_WORKER // 8 if work.long_cases else 1 for work in works)
-            wanted = (
-                min(most or cores, len(works), most or 1 + effort // _WORTH_A_WORKER) if self._progress else 1
-            )
+            # A worker costs a second to start, which a slow target of the user's is sure to earn.
+            is_quick = most is None or self.job.caller.has_places
+            worth = 1 + effort // _WORTH_A_WORKER if is_quick else len(works)
+            wanted = min(most or cores, len(works), worth) if self._progress else 1
             # Only in a worker can a target crash or hang without taking the record with it.
             option.numprocesses = 0 if wanted == 1 and target.guards_itself else wanted
         elif most is not None:
@@ -163,6 +164,15 @@ class Controller:
                 report.longrepr = (
                     f"{finished.claim}: each part fits some reading, but no one reading fits them all"
                 )
+        if "machine" in message:
+            host, devices = message["machine"]
+            self.recorder.add_machine(host, list(map(DeviceInfo.model_validate_json, devices)))
+        if "afterwards" in message:
+            self.recorder.add_afterwards(Finished.model_validate_json(message["afterwards"]))
+        if "soak" in message:
+            self.recorder.record.soaks.append(Soak.model_validate_json(message["soak"]))
+        if "order probed" in message:
+            self.recorder.record.scope.lacks_order_probe = False
         if "failed test" in message:
             self.recorder.add_failed_test(*message["failed test"])
 

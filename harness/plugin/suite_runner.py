@@ -1,20 +1,24 @@
 """The part of the pytest plugin that gives the suites' tests their claims and measurements."""
 
+import platform
 import re
 import traceback
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import pytest
 
-from regulp.harness.run.work import Work, works_of
+from regulp.harness.run.work import Finished, Work, works_of
 from regulp.harness.run.worker import Worker
 from regulp.reports.wording import describe_case
 from regulp.results.measurements import Measured
 from regulp.results.phrases import shortened
-from regulp.results.record import Evidence, Suite, Verdict
+from regulp.results.record import Evidence, Soak, Suite, Verdict
 from regulp.results.verdicts import has_error, suites_of
 from regulp.spec import InputError
+from regulp.stimuli.profiles import Profile
 from regulp.targets import SetupError
 
 CLOSING_PROBLEM = pytest.StashKey[str]()
@@ -31,7 +35,7 @@ class SuiteRunner:
         self._groups = {label: pytest.mark.xdist_group(label) for label in self._works}
         self._latest: tuple[Work, Measured] | None = None
         self._last_tests: set[pytest.Item] = set()
-        self._failure_unasserted = False
+        self._failure_unasserted = self._introduced = False
         self._fatal: str | None = None
         self._outbox: dict[str, Any] = {}
         """For the controller, to which it travels on the next test report."""
@@ -39,12 +43,17 @@ class SuiteRunner:
     def pytest_configure(self, config: pytest.Config) -> None:
         config.addinivalue_line("markers", "suite(name): the cases that must be run for this test")
         config.addinivalue_line("markers", "claims(where): the claims that this test applies to")
+        config.addinivalue_line(
+            "markers", "devices: this test applies only to a target with cores and routes"
+        )
         config.addinivalue_line("markers", "xdist_group(name): tests that run in one worker")
 
     def pytest_generate_tests(self, metafunc: pytest.Metafunc) -> None:
         names = [name for name in ("claim", "measured") if name in metafunc.fixturenames]
         if "measured" in names or (names and metafunc.definition.path.parent.name == "suites"):
             conditions = [mark.kwargs["where"] for mark in metafunc.definition.iter_markers("claims")]
+            if metafunc.definition.get_closest_marker("devices"):
+                conditions.append(lambda _: self._worker.job.caller.has_places)
             cases = [
                 pytest.param(*[work.claim] * len(names), id=label, marks=self._groups[label])
                 for label, work in self._works.items()
@@ -60,14 +69,16 @@ class SuiteRunner:
         yield
         tests: dict[str, list[pytest.Item]] = {}
         marked: dict[str, set[Suite]] = {}
-        others = []
+        others, job = [], self._worker.job
+        applies = {"measured": False, "soak": job.settings.soak, "spoiled": job.profile is not Profile.SMOKE}
+        idle = {fixture for fixture, has_work in applies.items() if not has_work}
         for item in items:
             if work := self._work_of(item):
                 tests.setdefault(work.label, []).append(item)
                 marker = item.get_closest_marker("suite")
                 marked.setdefault(work.claim.id, set()).update(marker.args if marker else Suite)
-            # A test that applies to no selected claim leaves a skipped placeholder, which is dropped.
-            elif "measured" not in getattr(item, "fixturenames", ()):
+            # A test that applies to no selected claim, or not to this run, is dropped rather than skipped.
+            elif idle.isdisjoint(getattr(item, "fixturenames", ())):
                 others.append(item)
         every = {name: suites_of(self._worker.job.plans[name].claim) for name in marked}
         selection = {
@@ -91,6 +102,22 @@ class SuiteRunner:
             self._latest = work, Measured.of(self._evidence(work))
             self._failure_unasserted = any(self._latest[1].failures.values())
         return self._latest[1]
+
+    @pytest.fixture
+    def soak(self, request: pytest.FixtureRequest) -> Soak:
+        """Repeat the survey for as long as --soak says."""
+        with self._ending_the_run_on_error():
+            soak = self._worker.soak(partial(self._hand_in, request.node))
+        self._outbox["soak"] = soak.model_dump_json()
+        return soak
+
+    @pytest.fixture
+    def spoiled(self, request: pytest.FixtureRequest) -> dict[str, str]:
+        """Probe each claim again after all the others, and give those that now fail, with the cause."""
+        with self._ending_the_run_on_error():
+            victims = self._worker.probe_order(partial(self._hand_in, request.node))
+        self._outbox["order probed"] = True
+        return victims
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_call(self, item: pytest.Item) -> Generator[None, None, None]:
@@ -152,26 +179,40 @@ class SuiteRunner:
         group = item.get_closest_marker("xdist_group")
         return self._works.get(group.args[0]) if group and group.args else None
 
-    def _evidence(self, work: Work) -> Evidence:
-        """Return the evidence of a part that could be judged, and end the test for any other."""
-        name = work.claim.id
+    def _hand_in(self, item: pytest.Item, finished: Finished) -> None:
+        """Send evidence to the controller in the middle of a test, so that an interruption loses none."""
+        self._outbox["afterwards"] = finished.model_dump_json(exclude_defaults=True)
+        self._send(item)
+
+    @contextmanager
+    def _ending_the_run_on_error(self) -> Iterator[None]:
+        """Run a block that uses the target. Its errors are not about one claim, so no verdict can follow."""
         if self._fatal:
             raise _ClaimError(self._fatal)
-        if self._worker.scratch.read(f"{name}.over") is not None:
-            pytest.skip("an earlier test has decided this claim")
         try:
-            finished, replayed = self._worker.finish(work)
+            yield
         except Exception as error:
-            # Whatever is not the target's failure on one claim leaves no verdict to be trusted.
             from regulp.judge.audit import OracleDisagreementError
 
             foreseen = isinstance(error, InputError | SetupError | OracleDisagreementError)
             self._fatal = shortened(self._hide(str(error) if foreseen else traceback.format_exc()))
             self._outbox |= {"fatal": self._fatal, "void": isinstance(error, OracleDisagreementError)}
             raise _ClaimError(self._fatal) from None
+        if not self._introduced:
+            self._introduced = True
+            devices = [device.model_dump_json() for device in self._worker.job.caller.devices]
+            self._outbox["machine"] = (platform.node(), devices)
+
+    def _evidence(self, work: Work) -> Evidence:
+        """Return the evidence of a part that could be judged, and end the test for any other."""
+        name = work.claim.id
+        if self._worker.scratch.read(f"{name}.over") is not None:
+            pytest.skip("an earlier test has decided this claim")
+        with self._ending_the_run_on_error():
+            finished, replayed = self._worker.finish(work)
         self._outbox |= {"finished": finished.model_dump_json(exclude_defaults=True), "replayed": replayed}
         evidence, job = finished.evidence, self._worker.job
-        job.reproducers.complete(evidence)
+        job.reproducers.complete(name, evidence)
         if evidence.problem or (job.settings.first_failure and any(Measured.of(evidence).failures.values())):
             self._worker.scratch.write(f"{name}.over")
         if problem := evidence.problem:

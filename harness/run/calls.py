@@ -1,10 +1,12 @@
 """Makes every call into a target, so that nothing the target does can spoil a verdict or a report."""
 
 import faulthandler
+import platform
 import sys
 import time
 import traceback
-from collections.abc import Iterator, Mapping, Sequence
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from itertools import takewhile
@@ -17,8 +19,19 @@ from regulp.formats.environment import SeparateEnvironment
 from regulp.harness.run.secrets import Secrets
 from regulp.harness.run.settings import Settings
 from regulp.results.phrases import shortened
+from regulp.results.record import DeviceInfo
 from regulp.spec import Claim, Field, InputError
-from regulp.targets import Check, SetupError, Target, TargetError, UnsupportedError
+from regulp.spec.batches import Batch
+from regulp.targets import (
+    Check,
+    Device,
+    PlacedResults,
+    Route,
+    SetupError,
+    Target,
+    TargetError,
+    UnsupportedError,
+)
 from regulp.targets.protocol import BATCH_SIZES
 from regulp.targets.registry import create_target
 
@@ -68,7 +81,10 @@ class Caller:
     def __init__(self, target: Target, guard: Guard | None = None) -> None:
         self.target, self.guard = target, guard or Guard()
         self.seconds = 0.0
-        """Spent in `run`."""
+        """Spent waiting for results."""
+        self.has_places = type(target).run_everywhere is not Target.run_everywhere
+        """Whether the target is a chip, whose results may depend on the device, core, lane and route."""
+        self.devices: list[DeviceInfo] = []
 
     @classmethod
     def of(cls, settings: Settings) -> "Caller":
@@ -95,6 +111,7 @@ class Caller:
     def start(self, claims: Sequence[Claim], worker: int) -> None:
         with _as_setup("the target did not start"), self.guard():
             self.target.start(claims, worker)
+            self.devices = list(map(self._described, self.target.devices())) if self.has_places else []
         if (size := self.target.batch_cases) not in BATCH_SIZES:
             raise SetupError(f"the target's batch_cases must be a power of two from 2^12 to 2^24, not {size}")
 
@@ -115,25 +132,61 @@ class Caller:
         with self.guard():
             self.target.close()
 
+    def routes(self, claim: Claim) -> Sequence[Route]:
+        with self.guard():
+            return list(self.target.routes(claim)) if self.has_places else []
+
     def run(self, claim: Claim, operands: Sequence[Bits]) -> list[Bits]:
         """Return the target's results for one batch."""
-        # A library can write through a read-only view, and the judge must see the operands as they were.
-        sent = [codes.view() if self.target.guards_itself else codes.copy() for codes in operands]
-        for codes in sent:
-            codes.flags.writeable = False
-        began = time.perf_counter()
+        with self._timed():
+            results = self.target.run(claim, self._protected(operands))
+        return self._checked(claim, results, len(operands[0]))
+
+    def run_ahead(
+        self, claim: Claim, batches: Iterable[Batch]
+    ) -> Generator[tuple[Batch, list[Bits]], None, None]:
+        """Yield each batch with its results. A device works on the next batch while the caller judges one."""
+        if not self.has_places:
+            yield from ((batch, self.run(claim, batch.operands)) for batch in batches)
+            return
+        waiting: deque[tuple[Batch, Callable[[], Sequence[Bits]]]] = deque()
+
+        def oldest() -> tuple[Batch, list[Bits]]:
+            batch, wait = waiting.popleft()
+            with self._timed():
+                return batch, self._checked(claim, wait(), len(batch))
+
         try:
-            with self.guard():
-                results = self.target.run(claim, sent)
+            for batch in batches:
+                try:
+                    with self._timed():
+                        waiting.append((batch, self.target.submit(claim, self._protected(batch.operands))))
+                except TargetError:
+                    # The batch before it may hold a failure, which must not be lost.
+                    if waiting:
+                        yield oldest()
+                    raise
+                if len(waiting) > 1:
+                    yield oldest()
+            if waiting:
+                yield oldest()
         finally:
-            self.seconds += time.perf_counter() - began
-        if not isinstance(results, list | tuple) or len(results) != len(claim.results):
-            names = ", ".join(field.name for field in claim.results)
-            raise TargetError(f"run must return a list with one array for each of: {names}")
-        return [
-            _checked(field, codes, len(operands[0]), copy=not self.target.guards_itself)
-            for field, codes in zip(claim.results, results, strict=True)
-        ]
+            while waiting:
+                with suppress(TargetError, UnsupportedError):
+                    oldest()
+
+    def run_everywhere(self, claim: Claim, operands: Sequence[Bits], route: int) -> Iterator[PlacedResults]:
+        """Yield the results of every core of every device in use, for the same operands on one route."""
+        with self._timed():
+            copies, checked = iter(self.target.run_everywhere(claim, self._protected(operands), route)), None
+        while True:
+            with self._timed():
+                if (copy := next(copies, None)) is None:
+                    return
+            if copy[0] is not checked:
+                self._checked(claim, copy, len(operands[0]))
+                checked = copy[0]
+            yield copy
 
     def run_all(self, claim: Claim, operands: Sequence[Bits]) -> list[Bits]:
         """Return the results for any number of registers, sent in batches that the target takes."""
@@ -143,6 +196,46 @@ class Caller:
             for start in range(0, len(operands[0]), step)
         )
         return [np.concatenate(column) for column in zip(*batches, strict=True)]
+
+    @contextmanager
+    def _timed(self) -> Iterator[None]:
+        began = time.perf_counter()
+        try:
+            with self.guard():
+                yield
+        finally:
+            self.seconds += time.perf_counter() - began
+
+    def _protected(self, operands: Sequence[Bits]) -> list[Bits]:
+        # A library can write through a read-only view, and the judge must see the operands as they were.
+        sent = [codes.view() if self.target.guards_itself else codes.copy() for codes in operands]
+        for codes in sent:
+            codes.flags.writeable = False
+        return sent
+
+    def _checked(self, claim: Claim, results: Sequence[Bits], cases: int) -> list[Bits]:
+        if not isinstance(results, list | tuple) or len(results) != len(claim.results):
+            names = ", ".join(field.name for field in claim.results)
+            raise TargetError(f"run must return a list with one array for each of: {names}")
+        arrays = [
+            _checked_array(field, codes, cases, copy=not self.target.guards_itself)
+            for field, codes in zip(claim.results, results, strict=True)
+        ]
+        if isinstance(results, PlacedResults):
+            return PlacedResults(arrays, results.device, results.cores, results.routes, results.strays)
+        return arrays
+
+    def _described(self, device: Device) -> DeviceInfo:
+        host, facts = platform.node(), self._as_text(device.facts)
+        serial = facts.get("serial number")
+        key = (
+            f"{device.name} on {host}"
+            if str(serial).startswith("unknown")
+            else f"{device.name} {serial or ''}"
+        )
+        return DeviceInfo(
+            key=key.strip(), host=host, name=device.name, cores=device.cores, used=device.used, facts=facts
+        )
 
     def _as_text(self, facts: Mapping[str, str]) -> dict[str, str]:
         hide = self.guard.secrets.hide
@@ -158,7 +251,7 @@ def _as_setup(what: str) -> Iterator[None]:
         raise SetupError(f"{what}: {error}") from None
 
 
-def _checked(field: Field, codes: object, cases: int, *, copy: bool) -> Bits:
+def _checked_array(field: Field, codes: object, cases: int, *, copy: bool) -> Bits:
     storage, shape = field.format.storage, field.shape(cases)
     if not isinstance(codes, np.ndarray) or codes.dtype != storage or codes.shape != shape:
         found = (

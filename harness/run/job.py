@@ -58,6 +58,8 @@ class Job:
             range=ranges,
             shard=str(settings.shard) if settings.shard else None,
             first_failure=settings.first_failure,
+            soak=settings.soak,
+            lacks_order_probe=self.profile is not Profile.SMOKE,
             inputs=inputs_digest(self.profile, settings.seed, ranges),
         )
         hide, caveat = secrets_of(settings.options).hide, self.caller.target.caveat

@@ -8,10 +8,10 @@ from regulp.harness.run.checkpoint import Checkpoint, first_difference, latest_a
 from regulp.harness.run.folder import retire_checkpoint, set_aside
 from regulp.harness.run.job import Job
 from regulp.harness.run.provenance import new_record
-from regulp.harness.run.work import Finished, Selection, Work
+from regulp.harness.run.work import AFTER_THE_PARTS, Finished, Selection, Work
 from regulp.reports.writing import begin_reports, write_reports
 from regulp.results.combining import combine
-from regulp.results.record import ClaimResult, Evidence, Record, Resumed, Suite, Verdict
+from regulp.results.record import ClaimResult, DeviceInfo, Evidence, Record, Resumed, Suite, Verdict
 from regulp.results.verdicts import concluded, suites_of, unstarted
 from regulp.spec import InputError
 
@@ -40,9 +40,11 @@ class Recorder:
         self._latest, self._troubles = latest_and_troubles(self._stored_parts() if settings.resume else [])
         self.stored = [finished for finished in self._latest.values() if finished.evidence.parts]
         """The parts that need not run again, if the target still gives the same bits."""
+        self._probes: dict[str, set[str]] = {}
+        self._afterwards: list[Finished] = []
         self._replayed: list[Finished] = []
         self._identity: dict[str, str] | None = self.stored[0].identity if self.stored else None
-        self._record = new_record(job.target_info, job.scope, job.spec, job.deviations, [])
+        self.record = new_record(job.target_info, job.scope, job.spec, job.deviations, [])
         self.results: dict[str, ClaimResult] = {}
         self.works: dict[str, Work] = {}
         self._settled: set[tuple[str, int]] = set()
@@ -85,9 +87,13 @@ class Recorder:
             if not (each.evidence.parts and each.suites == selection.get(each.claim))
         ]
         for each in self._troubles + rerun:
-            if each.part in parts.get(each.claim, ()) and (trouble := each.trouble()):
+            if (
+                each.part in (*parts.get(each.claim, ()), AFTER_THE_PARTS)
+                and each.claim in parts
+                and (trouble := each.trouble())
+            ):
                 self._add_evidence(each.claim, Evidence(earlier=[trouble]))
-        self._record.scope.suites = [suite for suite in Suite if suite not in left_out]
+        self.record.scope.suites = [suite for suite in Suite if suite not in left_out]
 
     def add(self, finished: Finished, *, replayed: bool = False) -> ClaimResult:
         result = self.results[finished.claim]
@@ -98,18 +104,38 @@ class Recorder:
             self._check_identity(finished.identity)
         self._settled.add((finished.claim, finished.part))
         result = self._add_evidence(finished.claim, finished.evidence)
-        self._record.timing.target_seconds += finished.target_seconds
-        self._record.timing.judge_seconds += finished.judge_seconds
+        self.record.timing.target_seconds += finished.target_seconds
+        self.record.timing.judge_seconds += finished.judge_seconds
+        if finished.probe:
+            self._probes.setdefault(finished.claim, set()).add(finished.probe)
         if replayed:
             self._replayed.append(finished)
         elif finished.evidence.parts or finished.trouble():
             self._checkpoint.add(finished)
         return result
 
+    def add_afterwards(self, *more: Finished) -> None:
+        """Add evidence of the order probe or a soak. It waits until the claim's own results are in."""
+        waiting, self._afterwards = [*self._afterwards, *more], []
+        for finished in waiting:
+            if finished.claim not in self._probes:
+                self._afterwards.append(finished)
+            # The same bits as before have been counted already.
+            elif finished.probe not in self._probes[finished.claim]:
+                self._add_evidence(finished.claim, finished.evidence)
+                if finished.trouble():
+                    self._checkpoint.add(finished)
+
+    def add_machine(self, host: str, devices: list[DeviceInfo]) -> None:
+        """Note where a worker has started the target."""
+        record = self.record
+        record.hosts = sorted({*record.hosts, host})
+        record.devices = list({device.key: device for device in record.devices + devices}.values())
+
     def add_failed_test(self, claim: str | None, test: str, message: str) -> None:
         """Fail the claim that the test was run for, or else the run as a whole."""
         if claim is None:
-            self._record.failed_tests[test] = message
+            self.record.failed_tests[test] = message
         else:
             self._add_evidence(claim, Evidence(failed_tests={test: message}))
 
@@ -124,16 +150,17 @@ class Recorder:
         if not (problem or self._settled):
             problem = "no test of the suites was run"
         folder = self.job.settings.out
+        self.add_afterwards()
         if self.void:
             retire_checkpoint(folder, void=True)
             self.results = {name: concluded(result, Evidence()) for name, result in self.results.items()}
         elif times := sorted(finished.ended for finished in self._replayed):
             claims = len({finished.claim for finished in self._replayed})
-            self._record.resumed = [
+            self.record.resumed = [
                 Resumed(parts=len(times), claims=claims, earliest=times[0], latest=times[-1])
             ]
         for result in self.results.values():
-            self.job.reproducers.complete(result.evidence)
+            self.job.reproducers.complete(result.id, result.evidence)
         return write_reports(self._snapshot(problem), folder)
 
     def _add_evidence(self, claim: str, evidence: Evidence) -> ClaimResult:
@@ -155,7 +182,7 @@ class Recorder:
             raise InputError(f"the workers do not all have the same target: {change}")
 
     def _snapshot(self, problem: str | None) -> Record:
-        record = self._record
+        record = self.record
         record.timing.seconds = time.monotonic() - self._began
         record.target.identity = self._identity or {}
         record.problem = problem

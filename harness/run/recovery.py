@@ -5,7 +5,7 @@ from pathlib import Path
 
 from regulp.harness.run.checkpoint import Checkpoint, latest_and_troubles
 from regulp.harness.run.reproducers import Reproducers
-from regulp.harness.run.work import Finished
+from regulp.harness.run.work import AFTER_THE_PARTS, Finished
 from regulp.results.combining import combine
 from regulp.results.record import DeviationEntry, Evidence, Record, Scope, Suite, TargetInfo, Timing, Verdict
 from regulp.results.store import load_record, results_path
@@ -31,12 +31,16 @@ def load_run(path: Path) -> Record:
         by_claim.setdefault(finished.claim, []).append(finished)
     reproducers = Reproducers(record.target, record.scope)
     for index, claim in enumerate(record.claims):
-        parts = [each for each in by_claim.get(claim.id, []) if each.part in claim.planned_parts]
+        parts = [
+            each
+            for each in by_claim.get(claim.id, [])
+            if each.part in (*claim.planned_parts, AFTER_THE_PARTS)
+        ]
         if claim.verdict is not Verdict.NOT_RUN or len(parts) <= len(claim.evidence.parts):
             continue
         earlier = [trouble for each in troubles if each.claim == claim.id and (trouble := each.trouble())]
         evidence = reduce(combine, (each.evidence for each in parts), Evidence(earlier=earlier))
-        reproducers.complete(evidence)
+        reproducers.complete(claim.id, evidence)
         if missed := _suites_missed(claim.id, parts):
             claim.plan_is_complete = False
             record.scope.suites = [suite for suite in record.scope.suites if suite not in missed]

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 from regulp.harness.run.settings import DEFAULTS
-from regulp.results.record import Case, Evidence, Scope, TargetInfo
+from regulp.results.record import Case, Evidence, Kind, Scope, TargetInfo
 from regulp.spec.yamlfile import UserFile
 
 
@@ -19,9 +19,11 @@ class Reproducers:
     spec: UserFile | None = None
     options_at: Callable[[Mapping[str, str]], Mapping[str, str]] = lambda place: {}
 
-    def complete(self, evidence: Evidence) -> None:
+    def complete(self, claim: str, evidence: Evidence) -> None:
         """Replace the reproducer of every case in the evidence."""
         for case in {id(case): case for case in evidence.cases()}.values():
+            if case.kind and evidence.failed_after:
+                case.only_in_run_of = [evidence.failed_after, claim]
             case.reproducer = self._line(case)
 
     def _line(self, case: Case) -> str:
@@ -30,7 +32,9 @@ class Reproducers:
             words += ["--got", ",".join(bits for result in case.got for bits in result.bits)]
             return f"{case.reproducer} {shlex.join(words)}"
         words[:0] = ["--target", self.target.name] * (self.target.name != DEFAULTS.target)
-        place = self.options_at(case.place) if case.only_in_run_of is None else {}
+        # An inconsistent result shows only beside those of the other places.
+        by_itself = case.only_in_run_of is None and case.kind is not Kind.INCONSISTENT
+        place = self.options_at(case.place) if by_itself else {}
         for option in {**self.target.options, **place}.items():
             words += ["--option", "=".join(option)]
         if case.only_in_run_of is None:
@@ -39,5 +43,6 @@ class Reproducers:
         words += ["--profile", scope.profile, "--seed", str(scope.seed)]
         for each in scope.range.split(", ") if scope.range else ():
             words += ["--range", each]
+        words += ["--soak", f"{scope.soak:.0f}s"] if scope.soak and scope.soak >= 1 else []
         selection = case.only_in_run_of or scope.selection
         return shlex.join(["regulp", "run", *selection, *words, "--out", "regulp-report/again"])

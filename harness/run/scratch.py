@@ -1,5 +1,6 @@
 """A folder through which the processes of one run leave each other notes."""
 
+import os
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -15,7 +16,9 @@ class Scratch:
     def write(self, name: str, note: bytes = b"") -> None:
         self.notes[name] = note
         with suppress(OSError):
-            (self.folder / name).write_bytes(note)
+            # Another worker may be reading it.
+            (draft := self.folder / f"{os.getpid()}.draft").write_bytes(note)
+            draft.replace(self.folder / name)
 
     def read(self, name: str) -> bytes | None:
         with suppress(OSError):

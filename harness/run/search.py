@@ -18,12 +18,10 @@ from regulp.judge.cases import Codes, in_every_lane
 from regulp.judge.grading import failing
 from regulp.judge.judgement import Judgement
 from regulp.spec import Claim, Reading, Role
-from regulp.spec.batches import Batch
+from regulp.spec.batches import UNPLANNED_POSITIONS, Batch
 
 SEARCH_CALLS = 6
 SEARCH_LANES = 4096
-SEARCH_POSITIONS = 1 << 40
-"""Past those of every planned case."""
 SHRINK_CALLS = 24
 _MOST_BITS_SHRUNK = 128
 
@@ -51,9 +49,11 @@ def _integers(least: int, greatest: int) -> st.SearchStrategy[int]:
     return st.integers(far + least, far + greatest).map(lambda drawn: drawn - far)
 
 
-def search(judgement: Judgement, caller: Caller, fallback: Sequence[Codes], seed: int) -> None:
-    """Judge neighbours of the largest errors so far, or of `fallback` where no result had any."""
-    claim, starts = judgement.claim, iter(range(SEARCH_POSITIONS, 2 * SEARCH_POSITIONS, SEARCH_LANES))
+def search(
+    judgement: Judgement, judge: Callable[[Batch], object], fallback: Sequence[Codes], seed: int
+) -> None:
+    """Have `judge` run neighbours of the largest errors so far, or of `fallback` where no result had any."""
+    claim, starts = judgement.claim, iter(range(UNPLANNED_POSITIONS, 2 * UNPLANNED_POSITIONS, SEARCH_LANES))
     noise = np.random.PCG64(seed)
     bits = [field.format.bits for field in claim.operands]
 
@@ -69,8 +69,7 @@ def search(judgement: Judgement, caller: Caller, fallback: Sequence[Codes], seed
         centres = judgement.closest.worst_operands() or fallback
         batch = Batch(_neighbours(claim, centres[rank % len(centres)], widths, noise), next(starts))
         try:
-            results = caller.run(claim, batch.operands)
-            judgement.add(batch, results, partial(caller.locate, claim), planned=False)
+            judge(batch)
         except Exception as error:
             raise _StopError from error
 

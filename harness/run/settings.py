@@ -1,5 +1,6 @@
 """The settings of a run, from which the options of both `regulp run` and `pytest suites` are made."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple, Self, get_args
@@ -68,6 +69,17 @@ def _seconds(text: str) -> float:
     return float(text)
 
 
+def _duration(text: str) -> float:
+    number = r"(?:(\d{1,9}(?:\.\d+)?)\s*%s\s*)?"
+    found = re.fullmatch(
+        number % "d" + number % "h" + number % "m(?:in)?" + number % "s?", text.strip().lower()
+    )
+    units = zip(found.groups("0") if found else (), (86400, 3600, 60, 1), strict=False)
+    if not (seconds := sum(float(amount) * unit for amount, unit in units)):
+        raise InputError(f"--soak takes a duration such as 90s, 20m or 1h30m, not {text!r}")
+    return seconds
+
+
 def _folder(text: str) -> Path:
     if not text.strip():
         raise InputError("--out is empty, as an unset variable leaves it; write . for the working folder")
@@ -90,6 +102,7 @@ _SELECT = "Claim ids, whole leading parts of ids, or globs, in any letter case. 
 _TARGET = "emulator (the default), ascend, simulator, cmodel, exec, numpy, torch, fault:NAME or module:name."
 _PROFILE = "smoke, standard or exhaustive. The default is standard, or smoke on the simulator."
 _ALLOW = "Claims that may be UNSUPPORTED without failing the run. May be repeated."
+_SOAK = "Go on with fresh inputs in shuffled order for this long, as in 90s, 20m or 1h30m."
 _RANGE = (
     "Only inputs whose first operand (or scalar) has a bit pattern in this range of hex. May be repeated."
 )
@@ -126,6 +139,7 @@ class Settings(NamedTuple):
     first_failure: Annotated[bool, Option("--first-failure", "", "Stop each claim at its first failure.")] = (
         False
     )
+    soak: Annotated[float | None, Option("--soak", "DURATION", _SOAK, _duration)] = None
     call_timeout: Annotated[
         float,
         Option("--call-timeout", "SECONDS", "The time for one call of a Python target (600).", _seconds),

@@ -16,6 +16,9 @@ from regulp.stimuli.plan import Plan
 EXP_AFTER_SUB = ("Sub.float.hw", "Exp.float.hw")
 """The claims whose instructions an ExpSub is compared with."""
 
+AFTER_THE_PARTS = -1
+"""The part number of evidence from the order probe or a soak."""
+
 Selection = Mapping[str, list[Suite]]
 """The suites to run, by claim id."""
 

@@ -1,17 +1,23 @@
 """Runs work on the target for the tests of one process."""
 
 import faulthandler
+import pickle
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import ExitStack, suppress
 from typing import IO, TYPE_CHECKING
 
 from regulp.harness.run.checkpoint import first_difference
 from regulp.harness.run.job import Job
+from regulp.harness.run.probing import digest_of
 from regulp.harness.run.process import contain_children
 from regulp.harness.run.scratch import Scratch
-from regulp.harness.run.work import EXP_AFTER_SUB, Finished, Selection, Work, now
+from regulp.harness.run.work import AFTER_THE_PARTS, EXP_AFTER_SUB, Finished, Selection, Work, now
+from regulp.results.record import Evidence, Soak
+from regulp.results.verdicts import not_known
 from regulp.spec import InputError, Operation
+from regulp.stimuli.plan import Plan
+from regulp.stimuli.profiles import Profile
 from regulp.targets import TargetError, UnsupportedError
 from regulp.targets.registry import runs_foreign_code
 
@@ -47,6 +53,7 @@ class Worker:
         stored = self._stored.get((work.claim.id, work.part))
         if stored and stored.suites == suites:
             self._require_same_bits(runner, work, stored)
+            self._note_probe(runner, stored)
             return stored, True
         evidence, target_seconds, judge_seconds = runner.run(work, suites)
         finished = Finished(
@@ -55,15 +62,79 @@ class Worker:
             suites=suites,
             identity=self._identity,
             evidence=evidence,
-            probe=runner.probes.get(work.claim.id),
+            probe=None if evidence.problem else digest_of(runner.probe(work.plan)),
             ended=now(),
             target_seconds=target_seconds,
             judge_seconds=judge_seconds,
         )
+        self._note_probe(runner, finished)
         return finished, False
 
+    def soak(self, hand_in: Callable[[Finished], None]) -> Soak:
+        """Soak the claims that this run has judged, for as long as the user asked."""
+        from regulp.harness.run.soaking import soak
+
+        job, caller = self.job, (self._runner or self._start()).caller
+        return soak(
+            self._plans_still_running(),
+            caller,
+            job.deviations,
+            job.settings.soak or 0,
+            lambda plan, evidence: hand_in(self._afterwards(plan, evidence)),
+        )
+
+    def probe_order(self, hand_in: Callable[[Finished], None]) -> dict[str, str]:
+        """Probe each claim after all the others, and return those that now fail, with the cause."""
+        from regulp.harness.run.culprits import find_culprits
+        from regulp.harness.run.order import changed_probes
+
+        job, caller, plans = self.job, (self._runner or self._start()).caller, self._plans_still_running()
+        notes = {plan.claim.id: self.scratch.read(f"{plan.claim.id}.probe") for plan in plans}
+        earlier = {name: pickle.loads(note) for name, note in notes.items() if note}
+        # A claim that failed among its own cases may also have been spoiled by one that ran before it.
+        wrong = {name: digest_of(earlier[name]) for name in earlier if self.scratch.read(f"{name}.failed")}
+        victims = {}
+        for plan, digest, evidence in changed_probes(plans, caller, job.deviations, earlier):
+            hand_in(self._afterwards(plan, evidence, digest))
+            if digest and not_known(evidence) and plan.claim.id in earlier:
+                wrong[plan.claim.id], victims[plan.claim.id] = digest, "other claims"
+        if wrong and len(plans) > 1 and (caller.has_places or runs_foreign_code(job.settings.target)):
+            self.close()
+            for name, culprit in find_culprits(job.settings, list(notes), wrong).items():
+                hand_in(self._afterwards(job.plans[name], Evidence(failed_after=culprit)))
+                victims[name] = culprit
+        return victims
+
     def close(self) -> None:
+        self._runner = None
         self._open.close()
+
+    def _plans_still_running(self) -> list[Plan]:
+        plans = dict.fromkeys(work.plan for work in self.job.works(self.selection))
+        return [plan for plan in plans if self.scratch.read(f"{plan.claim.id}.over") is None]
+
+    def _afterwards(self, plan: Plan, evidence: Evidence, probe: str | None = None) -> Finished:
+        return Finished(
+            claim=plan.claim.id,
+            part=AFTER_THE_PARTS,
+            suites=[],
+            identity=self._identity,
+            evidence=evidence,
+            probe=probe,
+            ended=now(),
+        )
+
+    def _note_probe(self, runner: "PartRunner", finished: Finished) -> None:
+        """Leave what the order probe needs, as another worker may run it."""
+        name = finished.claim
+        if (
+            self.job.profile is not Profile.SMOKE
+            and finished.probe
+            and f"{name}.probe" not in self.scratch.notes
+        ):
+            self.scratch.write(f"{name}.probe", pickle.dumps(runner.probes[name]))
+        if not_known(finished.evidence):
+            self.scratch.write(f"{name}.failed", b"yes")
 
     def _start(self) -> "PartRunner":
         # The judge loads Numba, which a process that only collects tests does without.
@@ -95,7 +166,7 @@ class Worker:
     def _require_same_bits(self, runner: "PartRunner", work: Work, stored: Finished) -> None:
         """Ask the target itself before a stored part counts, as no digest of files can see every change."""
         try:
-            change = "gives other bits than it did" * (runner.probe(work.plan) != stored.probe)
+            change = "gives other bits than it did" * (digest_of(runner.probe(work.plan)) != stored.probe)
         except (TargetError, UnsupportedError) as error:
             change = f"no longer runs: {error}"
         if change:

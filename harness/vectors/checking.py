@@ -38,7 +38,7 @@ class Check:
         try:
             for index, job in enumerate(self.jobs):
                 claims[index] = concluded(claims[index], _evidence_or_error(job))
-                Reproducers(None, self.record.scope, spec).complete(claims[index].evidence)
+                Reproducers(None, self.record.scope, spec).complete(claims[index].id, claims[index].evidence)
         except KeyboardInterrupt:
             problem = "the check was interrupted"
         except OracleDisagreementError as error:
