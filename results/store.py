@@ -5,15 +5,15 @@ import json
 import os
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from io import BufferedIOBase
 from pathlib import Path
 
-from pydantic import ValidationError
+from pydantic import Field, ValidationError
 
 from regulp.results.consistency import contradictions
 from regulp.results.phrases import one_line, printable
-from regulp.results.record import FORMAT_VERSION, Record
+from regulp.results.record import FORMAT_VERSION, Case, ClaimResult, Evidence, Record, Tally
 from regulp.results.verdicts import has_judged, sealed
 from regulp.spec import InputError
 
@@ -108,3 +108,30 @@ def replace_file(path: Path, text: str) -> None:
         raise OSError(error.errno, error.strerror, str(path)) from None
     finally:
         temporary.unlink(missing_ok=True)
+
+
+class _BriefTally(Tally):
+    """Reads no examples and no plot, which are most of a file and which no comparison looks at."""
+
+    error_by_bin: dict[int, float] = Field({}, validation_alias="skipped")
+    worst: list[Case] = Field([], validation_alias="skipped")
+
+
+class _BriefEvidence(Evidence):
+    tallies: dict[str, _BriefTally] = Field({})  # type: ignore[assignment]
+
+
+class _BriefClaim(ClaimResult):
+    evidence: _BriefEvidence
+
+
+class _BriefRecord(Record):
+    claims: list[_BriefClaim]  # type: ignore[assignment]
+
+
+def load_brief_record(path: Path) -> Record | None:
+    """Read only what a comparison needs, in half the time. None for all but a sound, finished run."""
+    with suppress(InputError, ValidationError), open_stored(results_path(path)) as file:
+        record = _BriefRecord.model_validate_json(file.read(MAX_BYTES))
+        return None if record.problem or any(contradictions(record)) else record
+    return None

@@ -91,6 +91,7 @@ def diff(
     from regulp.reports.diff import describe_comparison, describe_standings
     from regulp.results.comparing import compare_records
     from regulp.results.outliers import rank_runs
+    from regulp.results.store import load_brief_record
 
     if len(runs) < 2:
         raise InputError("diff takes at least two runs")
@@ -99,7 +100,11 @@ def diff(
         comparison = compare_records(before, after, same_bits=same_bits)
         print(describe_comparison(before, after, comparison))
         raise Exit(1 if comparison.regressions else 0)
-    standings = rank_runs(list(map(str, runs)), lambda name: load_run(Path(name)), same_bits=same_bits)
+    standings = rank_runs(
+        list(map(str, runs)),
+        lambda name: load_brief_record(Path(name)) or load_run(Path(name)),
+        same_bits=same_bits,
+    )
     print(describe_standings(standings))
     raise Exit(1 if any(run.regressions for run in standings) else 0)
 

@@ -5,10 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from regulp.formats import Bits
 from regulp.harness.run.calls import Caller
 from regulp.harness.run.examination import Examination, problem_of
-from regulp.harness.run.probing import digest_of, probe_of
+from regulp.harness.run.probing import Probe, digest_of, probe_of
 from regulp.harness.run.retrying import label_failures
 from regulp.judge.deviations import Deviations
 from regulp.judge.grading import same_results
@@ -19,15 +18,16 @@ from regulp.targets import PlacedResults, TargetError, UnsupportedError
 
 
 def changed_probes(
-    plans: Sequence[Plan], caller: Caller, deviations: Deviations, earlier: Mapping[str, Sequence[Bits]]
+    plans: Sequence[Plan], caller: Caller, deviations: Deviations, earlier: Mapping[str, Probe]
 ) -> Iterator[tuple[Plan, str | None, Evidence]]:
     """Probe the claims forwards and then backwards, and judge each probe whose bits are new.
 
     `earlier` has the results that each probe gave beside its claim's own cases, where they are at hand.
     Yields the plan, the digest of the new bits, and what they show.
     """
-    probes = {plan.claim.id: probe_of(plan, caller.target.batch_cases) for plan in plans}
-    seen = {(name, digest_of(results)) for name, results in earlier.items()}
+    probes = {name: probe.batch for name, probe in earlier.items()}
+    probes |= {p.claim.id: probe_of(p, caller.target.batch_cases) for p in plans if p.claim.id not in earlier}
+    seen = {(name, probe.digest) for name, probe in earlier.items()}
     for plan in (*plans, *reversed(plans)):
         claim = plan.claim
         if not (batch := probes[claim.id]):
@@ -40,8 +40,10 @@ def changed_probes(
             examination = Examination(claim, caller, deviations, plan.seed)
             examination.add(replace(batch, start=UNPLANNED_POSITIONS, positions=None), results, planned=False)
             if examination.survey and isinstance(results, PlacedResults) and claim.id in earlier:
-                odd = np.flatnonzero(~same_results(claim, results, earlier[claim.id]))
-                examination.survey.log.add_differences(batch.operands, results, earlier[claim.id], odd)
+                odd = np.flatnonzero(~same_results(claim, results, earlier[claim.id].results))
+                examination.survey.log.add_differences(
+                    batch.operands, results, earlier[claim.id].results, odd
+                )
             evidence = examination.unplanned_evidence()
             label_failures(evidence, claim, caller)
             for case in evidence.cases():

@@ -10,7 +10,7 @@ import numpy as np
 from regulp.formats import FLOAT, Bits
 from regulp.harness.run.calls import Caller
 from regulp.harness.run.examination import Examination, problem_of
-from regulp.harness.run.probing import probe_of
+from regulp.harness.run.probing import Probe, probe_of
 from regulp.harness.run.retrying import label_failures
 from regulp.harness.run.work import EXP_AFTER_SUB, Work
 from regulp.judge.cases import ROUTE_REGISTERS, in_every_lane
@@ -41,14 +41,16 @@ class PartRunner:
     spec: Spec
     deviations: Deviations
     first_failure: bool = False
-    probes: dict[str, list[Bits]] = field(default_factory=dict)
-    """By claim id, the results of its probe."""
+    probes: dict[str, Probe] = field(default_factory=dict)
+    """By claim id."""
 
-    def probe(self, plan: Plan) -> list[Bits]:
-        """Return the target's results for the claim's probe, which is run once."""
+    def probe(self, plan: Plan) -> Probe:
+        """Return the claim's probe with its results. It is run once."""
         if plan.claim.id not in self.probes:
             batch = probe_of(plan, self.caller.target.batch_cases)
-            self.probes[plan.claim.id] = self.caller.run_all(plan.claim, batch.operands) if batch else []
+            self.probes[plan.claim.id] = Probe(
+                batch, self.caller.run_all(plan.claim, batch.operands) if batch else []
+            )
         return self.probes[plan.claim.id]
 
     def run(self, work: Work, suites: Sequence[Suite]) -> tuple[Evidence, float, float]:
@@ -104,7 +106,7 @@ class PartRunner:
         label_failures(evidence, claim, self.caller, plan.batches(work.part, self.caller.target.batch_cases))
         if is_smoke and whole and first:
             # That batch was the probe, which spares a slow simulator a call.
-            self.probes[claim.id] = first[1]
+            self.probes[claim.id] = Probe(*first)
         self.probe(plan)
         return evidence
 

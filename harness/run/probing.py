@@ -3,11 +3,23 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from regulp.formats import Bits
 from regulp.spec.batches import Batch
 from regulp.stimuli.plan import Plan
 from regulp.stimuli.profiles import SMOKE_CASES, Profile
+
+
+class Probe(NamedTuple):
+    """Holds a claim's probe with the results that a target gave. A range may leave no cases at all."""
+
+    batch: Batch | None
+    results: Sequence[Bits]
+
+    @property
+    def digest(self) -> str:
+        return digest_of(self.results)
 
 
 def probe_of(plan: Plan, batch_cases: int) -> Batch | None:

@@ -9,7 +9,6 @@ from typing import IO, TYPE_CHECKING
 
 from regulp.harness.run.checkpoint import first_difference
 from regulp.harness.run.job import Job
-from regulp.harness.run.probing import digest_of
 from regulp.harness.run.process import contain_children
 from regulp.harness.run.scratch import Scratch
 from regulp.harness.run.work import AFTER_THE_PARTS, EXP_AFTER_SUB, Finished, Selection, Work, now
@@ -62,7 +61,7 @@ class Worker:
             suites=suites,
             identity=self._identity,
             evidence=evidence,
-            probe=None if evidence.problem else digest_of(runner.probe(work.plan)),
+            probe=None if evidence.problem else runner.probe(work.plan).digest,
             ended=now(),
             target_seconds=target_seconds,
             judge_seconds=judge_seconds,
@@ -92,7 +91,7 @@ class Worker:
         notes = {plan.claim.id: self.scratch.read(f"{plan.claim.id}.probe") for plan in plans}
         earlier = {name: pickle.loads(note) for name, note in notes.items() if note}
         # A claim that failed among its own cases may also have been spoiled by one that ran before it.
-        wrong = {name: digest_of(earlier[name]) for name in earlier if self.scratch.read(f"{name}.failed")}
+        wrong = {name: earlier[name].digest for name in earlier if self.scratch.read(f"{name}.failed")}
         victims = {}
         for plan, digest, evidence in changed_probes(plans, caller, job.deviations, earlier):
             hand_in(self._afterwards(plan, evidence, digest))
@@ -166,7 +165,7 @@ class Worker:
     def _require_same_bits(self, runner: "PartRunner", work: Work, stored: Finished) -> None:
         """Ask the target itself before a stored part counts, as no digest of files can see every change."""
         try:
-            change = "gives other bits than it did" * (digest_of(runner.probe(work.plan)) != stored.probe)
+            change = "gives other bits than it did" * (runner.probe(work.plan).digest != stored.probe)
         except (TargetError, UnsupportedError) as error:
             change = f"no longer runs: {error}"
         if change:
