@@ -13,6 +13,8 @@ from regulp.judge.judgement import Judgement
 from regulp.judge.screening import TILE, Screen
 from regulp.judge.tiles import Tiles
 from regulp.oracles import fast
+from regulp.oracles.elementary import ELEMENTARY
+from regulp.spec import Operation
 from regulp.spec.batches import Batch
 from regulp.stimuli.profiles import Profile
 from regulp.stimuli.sampling import planned_cases
@@ -172,6 +174,16 @@ def test_tiles_count_the_same_steps_as_the_full_rules(name):
             assert histogram[0] == histogram.sum() == len(ideal) - len(left)
             counted += histogram[0]
     assert counted > 18 << 16
+
+
+@pytest.mark.parametrize("name", ELEMENTARY)
+def test_tiles_serve_every_smooth_function(name):
+    one, rng = claim("Exp.float.sw-1ulp", operation=Operation(name)), np.random.default_rng(8)
+    starts = [0x3E400000, 0x3FC88000, 0x40A00000, 0x41500000, 0xBF3F8000, 0xC1400000, 0x49000000]
+    batches = [batch for start in starts for batch in sweep(one, start, start + (1 << 14), 1 << 14)]
+    calls = [(batch, nudged(replace(one, ulp=0), batch.operands, rng, 1e-3)) for batch in batches]
+    assert_same(one, calls * 2, examples=False)
+    assert Tiles.of(one).count(batches[0].operands[0], calls[0][1][0], 25000, 2.5)
 
 
 def test_the_screen_leaves_a_case_near_a_tie_to_mpmath():
