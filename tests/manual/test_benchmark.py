@@ -22,3 +22,8 @@ def test_the_quick_benchmark_prints_its_tables(tmp_path):
 def test_the_benchmark_of_models_prints_its_table(tmp_path):
     ran = execute([sys.executable, ROOT / "benchmarks" / "c_model.py", "--quick"], tmp_path)
     assert (ran.status, "| `cmodel` | 4,096 |" in ran.output) == (0, True), ran.output
+
+
+def test_the_benchmark_of_failing_sweeps_prints_its_table(tmp_path):
+    ran = execute([sys.executable, ROOT / "benchmarks" / "failing.py", "--quick"], tmp_path)
+    assert (ran.status, "| ThreeStepsOff |" in ran.output) == (0, True), ran.output
