@@ -19,10 +19,13 @@ static const char *run(int number, const char *claim)
     FILE *in = open_file(number, "in", "rb"), *out = open_file(number, "out", "wb");
     if (!in || !out)
         return "error cannot open the data files";
-    float src[2]; /* one case: src0, src1 */
-    while (fread(src, sizeof src, 1, in) == 1) {
-        float result = adds ? src[0] + src[1] : src[0] * src[1];
-        fwrite(&result, sizeof result, 1, out);
+    static float cases[16384][2], results[16384]; /* a case is src0 and src1 */
+    for (size_t count; (count = fread(cases, sizeof cases[0], 16384, in)) > 0;) {
+        for (size_t i = 0; i < count; i++) {
+            const float *src = cases[i];
+            results[i] = adds ? src[0] + src[1] : src[0] * src[1];
+        }
+        fwrite(results, sizeof results[0], count, out);
     }
     fclose(in);
     fclose(out); /* before the reply, which says that the results are there */

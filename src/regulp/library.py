@@ -9,11 +9,11 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 from numpy.typing import NDArray
 
-from regulp.formats import BFLOAT16, FLOAT, HALF, Bits, FloatFormat
+from regulp.formats import Bits, FloatFormat
+from regulp.formats.numpy_types import NUMPY_TYPES
 from regulp.judge.deviations import Deviations
 from regulp.judge.judgement import Judgement
 from regulp.oracles.custom import custom_function
@@ -32,7 +32,6 @@ Array = Any
 Reference = str | Callable[..., Any]
 """The name of a function, or its definition in mpmath."""
 
-_NUMPY_TYPES = {HALF: np.float16, BFLOAT16: ml_dtypes.bfloat16, FLOAT: np.float32}
 _FIRST_BATCH, _BATCH = 1 << 14, 1 << 19
 """A small batch goes first, because the judge is quick only once it has seen some errors to compare with."""
 _SHOWN_CASES = 3
@@ -141,7 +140,7 @@ def directed_inputs(function: str, dtype: Any, *, seed: int = DEFAULT_SEED) -> N
     """
     element = format_named(dtype if isinstance(dtype, str) else _dtype_name(dtype))
     claim = function_claim(function, element, ulp=1, real_ulp=None, flush=False)
-    rows = np.stack(planned_cases(claim, Profile.STANDARD, seed)).view(_NUMPY_TYPES[element])
+    rows = np.stack(planned_cases(claim, Profile.STANDARD, seed)).view(NUMPY_TYPES[element])
     return rows[0] if len(rows) == 1 else rows
 
 
