@@ -28,6 +28,7 @@ from regulp.formats.jit import (
     where,
 )
 from regulp.oracles.answers import Flags
+from regulp.spec.terms import NO_BOUND
 
 Steps = NDArray[np.int32]
 Errors = NDArray[np.float32]
@@ -45,7 +46,7 @@ NOTHING, DISTANCE, ZERO_SIGN, SUBNORMAL, NOT_FINITE = range(5)
 VIOLATIONS = 5
 
 NO_DISTANCE = 2**31 - 1
-MOST_STEPS = NO_DISTANCE - 1
+MOST_STEPS = NO_BOUND
 ERROR_UNITS = 10_000
 """Real errors are whole multiples of one ulp over this, so that the oracle's last bits never show."""
 ROUNDS_DOWN = 0.49
@@ -214,7 +215,8 @@ def _apply_rules(
 
         # An overflow or a flush that the claim asks for is no error.
         overflowed = (steps < u32(1)) & (single_bits(errors[i]) < 0)
-        excused = overflowed | ((rank < min(flushed, u32(1))) & (steps <= bound))
+        near = steps <= where(bound == most, 1, bound)  # No bound at all excuses no more than 1 ulp does.
+        excused = overflowed | ((rank < min(flushed, u32(1))) & near)
         errors[i] = where((steps == never) | excused, 0, abs(errors[i]))
 
 

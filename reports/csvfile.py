@@ -38,7 +38,7 @@ def render_csv(record: Record) -> str:
         measured = (claim.max_steps, claim.max_error) if claim.checked else ("", "")
         row = (
             *(claim.id, promise.interface, promise.dtype, promise.variant, claim.verdict),
-            *(promise.text, promise.bound, "yes" if promise.custom else "no"),
+            *(promise.text, promise.bound if promise.has_bound else "", "yes" if promise.custom else "no"),
             *(claim.coverage, claim.checked, claim.failed, tally.known, *measured),
             *(tally.by_kind.get(kind, 0) for kind in _VALUE_KINDS),
             claim.reading,

@@ -52,6 +52,8 @@ def _add_claim(suite: Element, claim: ClaimResult, record: Record) -> None:
         # An expected failure is a skip in JUnit, as pytest writes one: neither red nor a plain pass.
         reasons = phrases.listed(summary.excuses(claim, record), 3)
         _add_outcome(test, "skipped", claim.verdict, f"{phrases.failure_count(claim)}: {reasons}")
+    elif claim.verdict is Verdict.MEASURED:
+        _add_outcome(test, "skipped", claim.verdict, wording.measurement(claim))
     elif claim.verdict is not Verdict.PASS:
         tag = ("skipped", "failure", "error")[claim.exit_status]
         _add_outcome(test, tag, claim.verdict, problem.message if problem else "selected, but not finished")

@@ -82,7 +82,7 @@ def _template() -> Template:
 def _promised(claim: ClaimResult) -> str:
     promise = claim.promise
     if "ulp" not in promise.text:
-        return "exact"
+        return "exact" if promise.has_bound else "nothing"
     return f"{promise.bound:g}{' real' * promise.bound_is_real}{' ftz' * ('flushed' in promise.text)}"
 
 
@@ -92,7 +92,7 @@ def _measured(claim: ClaimResult) -> str:
         return "-"
     worst = claim.max_error if claim.promise.bound_is_real else claim.max_steps
     by_kind = claim.tally.by_kind
-    if by_kind and worst <= claim.promise.bound:
+    if by_kind and worst <= claim.promise.bound and claim.promise.has_bound:
         return _SHORT_KINDS[max(by_kind, key=by_kind.__getitem__)]
     return bins.short_value(float(worst))
 

@@ -37,6 +37,8 @@ class Plot:
 
 def error_limit(promise: Promise) -> float:
     """The real error that the bound allows: its steps, and what correct rounding itself costs."""
+    if not promise.has_bound:
+        return 0.0
     if promise.bound_is_real or "ulp" not in promise.text:
         return promise.bound
     # The Cast to fp8_e8m0 takes no mode, and truncates.

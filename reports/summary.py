@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from regulp.reports.wording import fault_model
+from regulp.reports.wording import fault_model, measurement
 from regulp.results.phrases import KIND_WORDS, clipped, counted, failure_count, listed, one_line, settings
 from regulp.results.places import describe_device, whereabouts
 from regulp.results.record import ClaimResult, Record, Resumed, Soak, Verdict
@@ -55,6 +55,8 @@ def headline(record: Record) -> Headline:
         title = "Nothing was judged"
     elif verdict is Verdict.UNSUPPORTED:
         title = "Conformance not shown"
+    elif verdict is Verdict.MEASURED:
+        title = "Measured, with no verdict"
     elif verdict is Verdict.KNOWN:
         is_full = not (scope_limits(record) or replaces_promises(record))
         title = "Conforms only with known deviations" if is_full else "Known deviations only"
@@ -70,7 +72,9 @@ def qualifications(record: Record) -> dict[str, str]:
     custom = [claim.id for claim in record.claims if claim.promise.custom]
     stopped = record.scope.first_failure and any(claim.verdict is Verdict.FAIL for claim in record.claims)
     refused = any(claim.verdict is Verdict.UNSUPPORTED and claim.exit_status for claim in record.claims)
+    measured = [f"{c.id}: {measurement(c)}" for c in record.claims if c.verdict is Verdict.MEASURED]
     notes = {
+        "Measured": listed(measured, 5),
         "Unfinished": clipped(record.problem or "", 4000),
         "Nothing judged": record.claims and not (record.problem or has_judged(record)) and "no case was run.",
         "Soak": " ".join(map(_soak, record.soaks)),
@@ -165,7 +169,7 @@ def findings(record: Record) -> list[Finding]:
     """Failures first, and among them those with a diagnosis."""
     groups: dict[tuple[Verdict, str], list[ClaimResult]] = {}
     for claim in record.claims:
-        if claim.verdict is not Verdict.PASS:
+        if claim.verdict not in (Verdict.PASS, Verdict.MEASURED):
             groups.setdefault((claim.verdict, _cause(claim, record)), []).append(claim)
     found = [Finding(verdict, cause, claims) for (verdict, cause), claims in groups.items()]
     return sorted(found, key=lambda f: (_NEWS_FIRST.index(f.verdict), not fault_model(f.claims[0])))

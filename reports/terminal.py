@@ -23,6 +23,7 @@ STALE_ENTRIES = 8
 _STYLES = {
     Verdict.PASS: "green",
     Verdict.KNOWN: "cyan",
+    Verdict.MEASURED: "cyan",
     Verdict.UNSUPPORTED: "yellow",
     Verdict.FAIL: "bold red",
     Verdict.NOT_RUN: "yellow",
@@ -60,6 +61,11 @@ def _quoted(message: str) -> Iterator[Text]:
 
 
 def _failures(record: Record) -> Iterator[Text]:
+    for claim in [claim for claim in record.claims if claim.verdict is Verdict.MEASURED][:CLAIMS_IN_FULL]:
+        yield _line(f"{claim.id}:", claim.verdict)
+        yield from (
+            _line(f"  {line}") for line in wording.describe_failures(claim, CASES_PER_CLAIM).split("\n")
+        )
     failing = summary.varied_failures(record)
     for claim in failing[:CLAIMS_IN_FULL]:
         yield _BLANK

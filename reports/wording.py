@@ -12,7 +12,7 @@ SHOWN_ELEMENTS = 8
 
 def case_title(case: Case) -> str:
     """Why the case failed, by how much, and where it ran."""
-    facts = [KIND_WORDS[case.kind] if case.kind else "passes"]
+    facts = [KIND_WORDS[case.kind]] if case.kind else []
     if case.steps is not None:
         facts.append(counted(case.steps, "step"))
     if case.error is not None:
@@ -78,6 +78,9 @@ def telling_cases(result: ClaimResult, most: int) -> list[tuple[str, Case]]:
     failures = tally.failures or earlier or tally.known_failures
     first_of_kind = {case.kind: case for case in reversed(failures)}
     cases = sorted(failures, key=lambda case: first_of_kind[case.kind] is not case) or tally.worst
+    if not result.promise.has_bound:
+        largest = [case for case in tally.worst if case not in failures]
+        return [("", case) for case in [*largest[: max(most - len(failures), 1)], *failures][:most]]
     labelled = [("", case) for case in cases[:most]]
     if shrunk := result.evidence.minimal:
         if any(case.reproducer == shrunk.reproducer for case in cases[:most]):
@@ -115,6 +118,12 @@ def worst_error(result: ClaimResult) -> str:
     worst = f"{counted(result.max_steps, 'step')}, real error {ulps(result.max_error)} ulp"
     unmeasured = result.tally.histogram.get(STEP_BUCKETS[-1])
     return f"{worst}; {counted(unmeasured, 'case')} with no distance" if unmeasured else worst
+
+
+def measurement(result: ClaimResult) -> str:
+    """Sum up a claim that has no bound."""
+    wrong = f"; {result.failed:,} wrong at any bound ({failure_kinds(result)})" if result.failed else ""
+    return f"at worst {worst_error(result)}, in {counted(result.checked, 'case')}{wrong}"
 
 
 def reading(result: ClaimResult) -> str:

@@ -9,7 +9,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from regulp.spec.terms import Word
+from regulp.spec.terms import NO_BOUND, Word
 
 FORMAT_VERSION = 1
 
@@ -29,6 +29,8 @@ class Verdict(StrEnum):
 
     PASS = "PASS"
     KNOWN = "KNOWN"
+    MEASURED = "MEASURED"
+    """No verdict, as the claim has no bound."""
     UNSUPPORTED = "UNSUPPORTED"
     FAIL = "FAIL"
     NOT_RUN = "NOT_RUN"
@@ -251,6 +253,10 @@ class Promise(Stored):
     lead_format: str
     input_bits: Count
 
+    @property
+    def has_bound(self) -> bool:
+        return self.bound < NO_BOUND
+
 
 class ClaimResult(Stored):
     id: str
@@ -281,7 +287,7 @@ class ClaimResult(Stored):
     def exit_status(self) -> int:
         if self.verdict is Verdict.UNSUPPORTED:
             return 0 if self.unsupported_allowed else 1
-        return {Verdict.PASS: 0, Verdict.KNOWN: 0, Verdict.FAIL: 1}.get(self.verdict, 2)
+        return {Verdict.PASS: 0, Verdict.KNOWN: 0, Verdict.MEASURED: 0, Verdict.FAIL: 1}.get(self.verdict, 2)
 
 
 class TargetInfo(Stored):

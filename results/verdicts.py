@@ -70,14 +70,17 @@ def concluded(result: ClaimResult, evidence: Evidence) -> ClaimResult:
     """Return `result` with this evidence in place of its own, and the verdict that follows."""
     reading = closest_reading(evidence)
     tally = evidence.tallies.get(reading) or Tally()
+    has_failed = tally.not_known or evidence.failed_tests or any(each.failed for each in evidence.earlier)
     if has_error(evidence):
         verdict = Verdict.ERROR
-    elif tally.not_known or evidence.failed_tests or any(attempt.failed for attempt in evidence.earlier):
+    elif has_failed and result.promise.has_bound:
         verdict = Verdict.FAIL
     elif evidence.problem:
         verdict = Verdict.UNSUPPORTED
     elif not set(result.planned_parts) <= set(evidence.parts) or not evidence.checked:
         verdict = Verdict.NOT_RUN
+    elif not result.promise.has_bound:
+        verdict = Verdict.MEASURED
     else:
         verdict = Verdict.KNOWN if tally.failed else Verdict.PASS
     complete = result.plan_is_complete and len(evidence.parts) == result.total_parts
@@ -144,4 +147,4 @@ def worst_verdict(claims: Iterable[ClaimResult]) -> Verdict:
 
 
 def is_judged(result: ClaimResult) -> bool:
-    return result.verdict in (Verdict.PASS, Verdict.KNOWN, Verdict.FAIL)
+    return result.verdict in (Verdict.PASS, Verdict.KNOWN, Verdict.MEASURED, Verdict.FAIL)

@@ -5,7 +5,7 @@ from enum import StrEnum, auto
 from functools import cached_property
 
 from regulp.formats import BOOL, FORMATS, UINT8, FloatFormat, Format
-from regulp.spec.terms import COMPARISONS, INTERFACES, REDUCTIONS, Operation, Reading, Rounding
+from regulp.spec.terms import COMPARISONS, INTERFACES, NO_BOUND, REDUCTIONS, Operation, Reading, Rounding
 
 REGISTER_BITS = 2048
 
@@ -143,6 +143,7 @@ class Claim:
             parts = ["exact"]
         else:
             bound = f"{self.ulp} ulp" if self.real_ulp is None else f"real error {self.real_ulp:g} ulp"
+            bound = "no bound" if self.ulp == NO_BOUND else bound
             parts = [bound, "subnormals flushed" if self.flushes else "subnormals kept"]
         extras = {"saturating": self.saturating, "NaN kept": self.keeps_nan, "masked": self.masked}
         return ", ".join(parts + [word for word, applies in extras.items() if applies])

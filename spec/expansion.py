@@ -8,7 +8,7 @@ from regulp.formats import BFLOAT16, E8M0, FLOAT, FORMATS, HALF, HIFLOAT8, Float
 from regulp.spec.claims import Claim
 from regulp.spec.errors import suggestion
 from regulp.spec.schema import Entry, Saturation, Subnormals
-from regulp.spec.terms import INTERFACES, QUESTIONS, REDUCTIONS, Choice, Operation, Rounding
+from regulp.spec.terms import INTERFACES, NO_BOUND, QUESTIONS, REDUCTIONS, Choice, Operation, Rounding
 
 _COMPLEX = {"complex32": HALF, "complex64": FLOAT}
 _CONVERTING = {Operation.CAST, Operation.MUL_CAST, Operation.EXP_SUB}
@@ -69,7 +69,7 @@ def _variants(entry: Entry, table: int, interface: str, dtype: str) -> Iterator[
             source=_format(names[0]),
             destination=_format(names[-1]),
             is_complex=any(name in _COMPLEX for name in names),
-            ulp=entry.ulp or 0,
+            ulp=NO_BOUND if entry.ulp == "none" else entry.ulp or 0,
             real_ulp=entry.real_ulp,
             flushes=entry.subnormals is Subnormals.FLUSHED,
             rounding=rounding,

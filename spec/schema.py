@@ -2,7 +2,7 @@
 
 import re
 from enum import auto
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints
 
@@ -64,8 +64,8 @@ class Entry(Section):
     """The id's part after the dtype and before any mode."""
     modes: OneOrMore[Lowered] = Field(default=[], max_length=16)
     """Reductions and comparisons: a claim for each."""
-    ulp: Annotated[int, Field(ge=0, le=1_000_000), BeforeValidator(_whole)] | None = None
-    """The bound in steps from the correctly rounded result."""
+    ulp: Annotated[int, Field(ge=0, le=1_000_000), BeforeValidator(_whole)] | Literal["none"] | None = None
+    """The bound in steps from the correctly rounded result. With `none`, the claim is only measured."""
     real_ulp: float | None = Field(default=None, ge=0.5, le=1000, multiple_of=0.001)
     """A bound on the error against the exact value, in place of `ulp`."""
     subnormals: Subnormals = Subnormals.KEPT

@@ -9,6 +9,9 @@ import yaml
 
 DATA = Path(__file__).parent / "data"
 
+NO_BOUND = 2**31 - 2
+"""The `ulp` of a claim that is only measured. It is also the most steps that are counted."""
+
 
 class Word(StrEnum):
     """A keyword that files may spell in any letter case, with `-`, `_` or a space between its words."""

@@ -26,12 +26,16 @@ _BUILT_IN = {
 
 
 class _FunctionTarget(Target):
-    """Makes a target of a plain function."""
+    """Makes a target of a plain function: of a claim and bit patterns, or else of arrays of values."""
 
-    def __init__(self, function: Callable[[Claim, Sequence[Bits]], Sequence[Bits]], module: str) -> None:
-        self._function, self._module = function, module
+    def __init__(self, function: Callable[..., Sequence[Bits]], module: str, *, takes_values: bool) -> None:
+        self._function, self._module, self._takes_values = function, module, takes_values
 
     def run(self, claim: Claim, operands: Sequence[Bits]) -> Sequence[Bits]:
+        if self._takes_values:
+            from regulp.targets.values import on_values
+
+            return on_values(self._function, claim, operands)
         return self._function(claim, operands)
 
     def identity(self) -> Mapping[str, str]:
@@ -51,12 +55,12 @@ def runs_foreign_code(name: str) -> bool:
 
 def create_target(name: str, options: Mapping[str, str] | None = None) -> Target:
     """Return the target, not yet started. `fault:NAME` is a fault model."""
-    options = dict(options or {})
+    options, takes_values = dict(options or {}), name.startswith("values:") and name.count(":") == 2
     if name.lower().startswith("fault:"):
         options["model"] = name.partition(":")[2]
         reference = "regulp.targets.faults:FaultTarget"
     else:
-        reference = _reference(name)
+        reference = _reference(name.removeprefix("values:") if takes_values else name)
     found = _load(reference)
     if isinstance(found, type) and issubclass(found, Target):
         _check_options(name, found, options)
@@ -71,7 +75,7 @@ def create_target(name: str, options: Mapping[str, str] | None = None) -> Target
     if isinstance(found, Target):
         return found
     if callable(found) and not isinstance(found, type):
-        return _FunctionTarget(found, reference.partition(":")[0])
+        return _FunctionTarget(found, reference.partition(":")[0], takes_values=takes_values)
     raise InputError(f"{name} is neither a regulp.targets.Target nor a function of (claim, operands)")
 
 

@@ -10,6 +10,8 @@ import numpy as np
 import pytest
 
 import regulp
+from regulp.targets.array_library import is_flushing
+from regulp.targets.numpy_target import NumpyTarget
 
 X = np.linspace(-3, 3, 24, dtype=np.float32).reshape(2, 3, 4)
 
@@ -78,7 +80,7 @@ def test_a_failure_shows_values_and_bits():
 def test_any_layout_in_memory_is_read_element_by_element(arranged):
     got = arranged(moved(tanh(X), (1, 2, 3), 5))
     measured = regulp.measure(got, "tanh", np.array(arranged(X), np.float32, order="C"))
-    assert (measured.outliers, measured.worst[0].operands) == ({"over_bound": 1}, (3,))
+    assert (measured.max_steps, measured.worst[0].operands) == (5, (3,))
     assert got[measured.worst[0].index] == measured.worst[0].got
 
 
@@ -98,11 +100,20 @@ def test_a_wrong_nan_is_not_hidden_from_the_maxima(x, got):
 
 def test_the_sign_of_zero_and_the_choice_of_flushing_are_judged():
     tiny, zero = np.float16([1e-6]), np.float16([0])
-    assert regulp.measure(zero, "tanh", -zero).outliers == {"sign_of_zero": 1}
+    assert regulp.measure(zero, "tanh", -zero).wrong == 1
+    assert regulp.measure(zero, "tanh", np.float16([20]), flush=True).max_error > 1000
     regulp.assert_ulp(zero, "tanh", tiny, flush=True)
     for got, flush in ((zero, False), (tiny, True)):
         with pytest.raises(AssertionError, match="subnormal"):
             regulp.assert_ulp(got, "tanh", tiny, flush=flush)
+
+
+def test_the_callers_flush_mode_changes_no_result_and_is_left_as_it_was():
+    tiny = np.uint32([5]).view(np.float32)
+    with NumpyTarget().flush_mode():
+        before = is_flushing()
+        assert regulp.measure(np.float32([0]), "tanh", tiny).max_steps == 5
+        assert is_flushing() == before
 
 
 def test_torch_tensors_are_read_without_conversion():
@@ -161,8 +172,7 @@ def test_directed_inputs_find_what_ordinary_ones_miss():
     regulp.assert_ulp(naive_tanh(X), "tanh", X)
     x = regulp.directed_inputs("tanh", np.float32)
     regulp.assert_ulp(tanh(x), "tanh", x)
-    assert {"over_bound", "subnormal_input", "special_value"} <= set(
-        regulp.measure(naive_tanh(x), "tanh", x).outliers
-    )
+    with pytest.raises(AssertionError, match=r"over the bound.*subnormal input.*special value"):
+        regulp.assert_ulp(naive_tanh(x), "tanh", x)
     assert len(np.unique(regulp.directed_inputs("gelu", "half").view(np.uint16))) == 1 << 16
     assert len(regulp.directed_inputs("div", ml_dtypes.bfloat16)) == 2

@@ -8,12 +8,13 @@ import typer
 from typer.core import TyperCommand
 
 from regulp import __version__
-from regulp.harness.cli import claims, doctor, files, kernels, records, running
+from regulp.harness.cli import claims, doctor, files, kernels, measuring, records, running
 from regulp.harness.run.settings import OPTIONS, Settings
 from regulp.spec import InputError
 
 _COMMANDS: dict[str, Callable[..., None]] = {
     "run": running.run,
+    "measure": measuring.measure,
     "list": claims.list_claims,
     "explain": claims.explain,
     "export": files.export,
@@ -28,7 +29,7 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "schema": records.schema,
     "selftest": running.selftest,
 }
-_WRITE_REPORTS = {"run", "check", "merge"}
+_WRITE_REPORTS = {"run", "measure", "check", "merge"}
 
 
 class _Command(TyperCommand):

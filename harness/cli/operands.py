@@ -2,7 +2,7 @@
 
 import math
 import re
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from decimal import Decimal, InvalidOperation
 
@@ -12,6 +12,7 @@ from regulp.formats import FloatFormat, Format, IntFormat
 from regulp.harness.vectors.layout import Column, LineLayout
 from regulp.judge.cases import Codes
 from regulp.spec import Claim, InputError, Role
+from regulp.spec.batches import InputRange
 
 _BIT_PATTERN = re.compile(r"(0x_?)?[0-9a-f]+(_[0-9a-f]+)*", re.IGNORECASE)
 _HEX_FLOAT = re.compile(r"x.*[.p]", re.IGNORECASE)
@@ -49,6 +50,24 @@ def parse_value(word: str, name: str) -> Decimal:
         raise InputError(
             f"{name} is {word[:80]!r}, which is no number such as 1.5, -88 or 0x1.8p-3"
         ) from None
+
+
+def parse_domain(text: str, element: FloatFormat) -> tuple[InputRange, ...]:
+    """Return the bit patterns of the values from LOW to HIGH, given `LOW:HIGH`."""
+    ends = [parse_value(word, "an end of --domain") for word in text.split(":")]
+    if len(ends) != 2 or any(end.is_nan() for end in ends) or ends[0] > ends[1]:
+        raise InputError(f"--domain takes LOW:HIGH, such as -87:88 or 0:inf, not {text[:80]!r}")
+    magnitudes, ranges = range(element.largest_code + 2), []
+
+    def size(code: int) -> Decimal:
+        return Decimal(float(element.decode(code)))
+
+    for sign, (low, high) in {0: ends, element.sign_bit: [end.copy_negate() for end in ends[::-1]]}.items():
+        first, stop = bisect_left(magnitudes, low, key=size), bisect_right(magnitudes, high, key=size)
+        ranges += [InputRange(sign | first, sign | stop - 1)] if first < stop else []
+    if not ranges:
+        raise InputError(f"no {element.name} lies in the domain {text[:80]}")
+    return tuple(ranges)
 
 
 def _bit_pattern(word: str, column: Column) -> int:

@@ -18,6 +18,7 @@ from regulp.results.phrases import counted, listed, settings
 from regulp.results.places import whereabouts
 from regulp.results.verdicts import concluded, unstarted
 from regulp.spec import Claim, InputError
+from regulp.spec.terms import NO_BOUND
 from regulp.targets import Target
 
 _LISTED_RESULTS = 8
@@ -57,9 +58,11 @@ def trial(claim: Claim, case: Codes, caller: Caller) -> tuple[list[str], bool]:
         for reading, right in rights.items()
     }
     reading = max(verdicts, key=lambda reading: sum(verdicts[reading].values()))
-    passes, good = verdicts[reading], "within the promise" if odd else "PASS"
+    passes, good, bad = verdicts[reading], "within the promise" if odd else "PASS", "FAIL"
+    if claim.ulp == NO_BOUND:
+        good, bad = "measured", "wrong at any bound"
     lines = [
-        f"  got      {result_text(claim, got)}  {good if passes[got] else 'FAIL'} {places[got]}"
+        f"  got      {result_text(claim, got)}  {good if passes[got] else bad} {places[got]}"
         for got in sorted(passes, key=passes.__getitem__)[:_LISTED_RESULTS]
     ]
     return odd + lines + [f"  reading  {'+'.join(reading)}"] * bool(reading), all(passes.values()) and not odd

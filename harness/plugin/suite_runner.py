@@ -18,6 +18,7 @@ from regulp.results.phrases import shortened
 from regulp.results.record import Evidence, Soak, Suite, Verdict
 from regulp.results.verdicts import has_error, suites_of
 from regulp.spec import InputError
+from regulp.spec.terms import NO_BOUND
 from regulp.stimuli.profiles import Profile
 from regulp.targets import SetupError
 
@@ -101,6 +102,8 @@ class SuiteRunner:
             self._send(request.node)
             self._latest = work, Measured.of(self._evidence(work))
             self._failure_unasserted = any(self._latest[1].failures.values())
+        if work.claim.ulp == NO_BOUND:
+            pytest.skip("the claim has no bound, so it is measured and gets no verdict")
         return self._latest[1]
 
     @pytest.fixture

@@ -1,7 +1,7 @@
 """ULP-accuracy conformance suite for the Reg vector instructions of the Ascend 950PR/950DT.
 
-`assert_ulp`, `measure` and `directed_inputs` apply the same judge to your own arrays. They are loaded on first
-use, so importing this package is quick and changes nothing in the process.
+`assert_ulp`, `measure` and `directed_inputs` apply the same judge to your own arrays. They are loaded on
+first use, so importing this package is quick and changes nothing in the process.
 """
 
 from typing import TYPE_CHECKING

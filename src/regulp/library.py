@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from regulp.formats import Bits, FloatFormat
+from regulp.formats.environment import default_environment
 from regulp.formats.numpy_types import NUMPY_TYPES
 from regulp.judge.deviations import Deviations
 from regulp.judge.judgement import Judgement
@@ -73,15 +74,16 @@ class Measurement:
     """The greatest distance from the exact value, in ulp."""
     histogram: dict[str, int]
     """The number of results by their steps."""
-    outliers: dict[str, int]
-    """The number of results that a bound of 1 ulp would reject, by cause, such as `sign_of_zero`."""
+    wrong: int
+    """The number of results that no bound would accept, such as a wrong NaN or sign."""
     worst: list[WorstCase]
-    """The worst outliers, and then the largest errors."""
+    """The worst of those, and then the largest errors."""
 
     def __str__(self) -> str:
         steps = "no finite distance" if math.isinf(self.max_steps) else counted(int(self.max_steps), "step")
         error = "" if math.isinf(self.max_error) else f", real error {ulps(self.max_error)} ulp"
         heading = f"{counted(self.count, 'result')}, at worst {steps}{error}"
+        heading += f"; {self.wrong:,} wrong at any bound" if self.wrong else ""
         return "\n".join([heading, *map(str, self.worst[:_SHOWN_CASES])])
 
 
@@ -96,10 +98,10 @@ def _as_value_errors() -> Iterator[None]:
 def measure(got: Array, function: Reference, *operands: Array, flush: bool = False) -> Measurement:
     """Measure how far `got` is from `function(*operands)`, element by element.
 
-    The arrays have one shape and one dtype: float16, bfloat16 or float32. With `flush`, subnormal operands and
-    results count as zeros. Arguments that cannot be judged raise ValueError.
+    The arrays have one shape and one dtype: float16, bfloat16 or float32. With `flush`, subnormal operands
+    and results count as zeros. Arguments that cannot be judged raise ValueError.
     """
-    return _judge(got, function, operands, ulp=1, real_ulp=None, flush=flush)[1]
+    return _judge(got, function, operands, flush=flush)[2]
 
 
 def assert_ulp(
@@ -112,18 +114,16 @@ def assert_ulp(
 ) -> None:
     """Raise AssertionError unless `got` is `function(*operands)` within a bound, special values included.
 
-    `ulp` counts steps from the correctly rounded result, and is 1 by default. `real_ulp` bounds the error against
-    the exact value instead. The other arguments are those of `measure`.
+    `ulp` counts steps from the correctly rounded result, and is 1 by default. `real_ulp` bounds the error
+    against the exact value instead. The other arguments are those of `measure`.
     """
     __tracebackhide__ = True
     ulp = 1 if ulp is None and real_ulp is None else ulp
-    claim, measured = _judge(got, function, operands, ulp=ulp, real_ulp=real_ulp, flush=flush)
-    if failed := sum(measured.outliers.values()):
+    claim, tally, measured = _judge(got, function, operands, ulp=ulp, real_ulp=real_ulp, flush=flush)
+    if failed := tally.failed:
         name = function if isinstance(function, str) else getattr(function, "__name__", "the reference")
         kinds = ", ".join(
-            f"{words} {measured.outliers[kind]:,}"
-            for kind, words in KIND_WORDS.items()
-            if kind in measured.outliers
+            f"{words} {tally.by_kind[kind]:,}" for kind, words in KIND_WORDS.items() if kind in tally.by_kind
         )
         heading = (
             f"{name} in {claim.dtype} ({claim.promise}): {failed:,} of {measured.count:,} results failed"
@@ -132,6 +132,7 @@ def assert_ulp(
         raise AssertionError("\n".join([heading, f"kinds: {kinds}", *cases]))
 
 
+@default_environment()
 @_as_value_errors()
 def directed_inputs(function: str, dtype: Any, *, seed: int = DEFAULT_SEED) -> NDArray[Any]:
     """Return the standard profile's operands for a function: special values, hard cases and random ones.
@@ -139,15 +140,16 @@ def directed_inputs(function: str, dtype: Any, *, seed: int = DEFAULT_SEED) -> N
     For 16-bit types and one operand, that is every value. A function of several operands gets a row for each.
     """
     element = format_named(dtype if isinstance(dtype, str) else _dtype_name(dtype))
-    claim = function_claim(function, element, ulp=1, real_ulp=None, flush=False)
-    rows = np.stack(planned_cases(claim, Profile.STANDARD, seed)).view(NUMPY_TYPES[element])
+    claim = function_claim(function, element)
+    rows: NDArray[Any] = np.stack(planned_cases(claim, Profile.STANDARD, seed)).view(NUMPY_TYPES[element])
     return rows[0] if len(rows) == 1 else rows
 
 
+@default_environment()
 @_as_value_errors()
 def _judge(
     got: Array, function: Reference, operands: Sequence[Array], **promise: Any
-) -> tuple[Claim, Measurement]:
+) -> tuple[Claim, Tally, Measurement]:
     element, results = _bit_patterns(got, "got")
     if not results.size:
         raise InputError("got is empty, so there is nothing to judge")
@@ -158,7 +160,7 @@ def _judge(
             *inputs, outputs = (_stretch(array, start, stop) for array in (*arrays, results))
             judgement.add(Batch(tuple(inputs), start), [outputs], in_registers=False)
         (tally,) = judgement.evidence(0).tallies.values()
-    return claim, _measurement(tally, element, results.shape)
+    return claim, tally, _measurement(tally, element, results.shape)
 
 
 @contextmanager
@@ -227,7 +229,7 @@ def _measurement(tally: Tally, element: FloatFormat, shape: tuple[int, ...]) -> 
         max_steps=tally.max_steps if has_distance else math.inf,
         max_error=tally.max_error if has_distance else math.inf,
         histogram=tally.histogram,
-        outliers={kind.value: count for kind, count in tally.by_kind.items()},
+        wrong=tally.failed,
         worst=[_worst_case(case, element, shape) for case in cases.values()],
     )
 
@@ -237,6 +239,5 @@ def _worst_case(case: Case, element: FloatFormat, shape: tuple[int, ...]) -> Wor
     shown = [*case.operands, *case.got, *case.want]
     *operands, got, want = element.decode([int(each.bits[0], 16) for each in shown]).tolist()
     steps, error = (math.inf if size is None else size for size in (case.steps, case.error))
-    title = case_title(case).removeprefix("passes, ")
-    text = "\n  ".join([f"at {list(index)}: {title}", *case_table(case)])
+    text = "\n  ".join([f"at {list(index)}: {case_title(case)}", *case_table(case)])
     return WorstCase(index, tuple(operands), got, want, steps, error, text)

@@ -2,6 +2,7 @@
 
 import sys
 
+import pytest
 from commands import ROOT, execute
 
 
@@ -27,3 +28,9 @@ def test_the_benchmark_of_models_prints_its_table(tmp_path):
 def test_the_benchmark_of_failing_sweeps_prints_its_table(tmp_path):
     ran = execute([sys.executable, ROOT / "benchmarks" / "failing.py", "--quick"], tmp_path)
     assert (ran.status, "| ThreeStepsOff |" in ran.output) == (0, True), ran.output
+
+
+def test_the_benchmark_of_the_library_prints_its_table(tmp_path):
+    pytest.importorskip("torch")
+    ran = execute([sys.executable, ROOT / "benchmarks" / "library.py", "--quick"], tmp_path)
+    assert (ran.status, "| gelu |" in ran.output) == (0, True), ran.output
