@@ -5,6 +5,7 @@ from enum import StrEnum, auto
 from functools import cached_property
 
 from regulp.formats import BOOL, FORMATS, UINT8, FloatFormat, Format
+from regulp.spec.own_kernel import OwnKernel
 from regulp.spec.terms import COMPARISONS, INTERFACES, NO_BOUND, REDUCTIONS, Operation, Reading, Rounding
 
 REGISTER_BITS = 2048
@@ -70,6 +71,8 @@ class Claim:
     note: str | None
     custom: bool = False
     """Added or changed by the user's spec file."""
+    kernel: OwnKernel | None = None
+    """The user's own device function, which is run in place of the instruction."""
 
     def __hash__(self) -> int:
         return hash(self.id)
@@ -146,6 +149,7 @@ class Claim:
             bound = "no bound" if self.ulp == NO_BOUND else bound
             parts = [bound, "subnormals flushed" if self.flushes else "subnormals kept"]
         extras = {"saturating": self.saturating, "NaN kept": self.keeps_nan, "masked": self.masked}
+        extras[f"computed by {self.kernel}"] = self.kernel is not None
         return ", ".join(parts + [word for word, applies in extras.items() if applies])
 
     @property

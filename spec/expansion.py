@@ -3,10 +3,12 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import product
+from pathlib import Path
 
 from regulp.formats import BFLOAT16, E8M0, FLOAT, FORMATS, HALF, HIFLOAT8, FloatFormat, Format, IntFormat
 from regulp.spec.claims import Claim
-from regulp.spec.errors import suggestion
+from regulp.spec.errors import InputError, suggestion
+from regulp.spec.own_kernel import OwnKernel
 from regulp.spec.schema import Entry, Saturation, Subnormals
 from regulp.spec.terms import INTERFACES, NO_BOUND, QUESTIONS, REDUCTIONS, Choice, Operation, Rounding
 
@@ -21,7 +23,12 @@ class EntryError(ValueError):
         self.key = key
 
 
-def expand(entry: Entry, table: int) -> Iterator[Claim]:
+def expand(entry: Entry, table: int, folder: Path = Path()) -> Iterator[Claim]:
+    """Yield the entry's claims. The file of its kernel, if it names one, is relative to `folder`."""
+    try:
+        kernel = OwnKernel.read(entry.kernel, folder) if entry.kernel else None
+    except InputError as error:
+        raise EntryError("kernel", str(error)) from None
     if (entry.ulp is None) == (entry.real_ulp is None):
         raise EntryError("ulp", "give either ulp or real_ulp")
     if not (entry.cell or entry.page):
@@ -32,7 +39,7 @@ def expand(entry: Entry, table: int) -> Iterator[Claim]:
     if len(set().union(*asked)) != len(asked) or any(len(questions) > 1 for questions in asked):
         raise EntryError("readings", "each inner list answers one question, and no question has two lists")
     for interface, dtype in product(entry.interface, entry.dtypes):
-        for index, claim in enumerate(_variants(entry, table, interface, dtype)):
+        for index, claim in enumerate(_variants(entry, table, interface, dtype, kernel)):
             _check(claim)
             unmasked = _without_masked_readings(claim)
             yield unmasked
@@ -44,7 +51,9 @@ def expand(entry: Entry, table: int) -> Iterator[Claim]:
                 yield replace(base, variant=_joined(claim.variant, "masked"), masked=True)
 
 
-def _variants(entry: Entry, table: int, interface: str, dtype: str) -> Iterator[Claim]:
+def _variants(
+    entry: Entry, table: int, interface: str, dtype: str, kernel: OwnKernel | None
+) -> Iterator[Claim]:
     operations = INTERFACES[interface].operations
     if not set(entry.modes or [""]) <= set(operations):
         raise EntryError("modes", f"{interface} takes {', '.join(operations) or 'none'}")
@@ -84,6 +93,7 @@ def _variants(entry: Entry, table: int, interface: str, dtype: str) -> Iterator[
             cell=entry.cell,
             page=entry.page,
             note=entry.note,
+            kernel=kernel,
         )
 
 
@@ -107,6 +117,9 @@ def _check(claim: Claim) -> None:
     if not _is_defined(claim):
         raise EntryError("dtypes", f"regulp has no oracle for {claim.interface} on {claim.dtype}")
     result = claim.results[0].format
+    is_plain = result is claim.source and claim.span == 1 and not claim.is_complex
+    if claim.kernel and (not is_plain or claim.operation is Operation.DUPLICATE):
+        raise EntryError("kernel", f"{claim.id} is no element-wise function of one real type")
     tolerant = claim.ulp or claim.real_ulp
     if tolerant and (isinstance(result, IntFormat) or claim.operation is Operation.DUPLICATE):
         raise EntryError("ulp", f"{claim.id} has an exact result, so its bound is ulp: 0")

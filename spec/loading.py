@@ -99,7 +99,7 @@ def _read(source: Path | UserFile, table: int, seen: dict[str, Path]) -> Iterato
     path = file.path
     for index, entry in enumerate(file.parse(SpecFile, FORMAT_VERSION).claims):
         try:
-            for claim in expand(entry, table):
+            for claim in expand(entry, table, path.parent):
                 if claim.id in seen:
                     first = "" if seen[claim.id] == path else f", first in {seen[claim.id].name}"
                     raise file.error(f"{claim.id} is defined twice{first}", "claims", index)
@@ -113,4 +113,5 @@ def _read(source: Path | UserFile, table: int, seen: dict[str, Path]) -> Iterato
 
 def _promise(claim: Claim) -> tuple[object, ...]:
     readings = ["+".join(reading) for reading in claim.readings]
-    return claim.ulp, claim.real_ulp, claim.flushes, claim.saturating, claim.algorithm, readings
+    kernel = [claim.kernel.digest] if claim.kernel else []
+    return claim.ulp, claim.real_ulp, claim.flushes, claim.saturating, claim.algorithm, readings, *kernel

@@ -73,6 +73,8 @@ class Entry(Section):
         Annotated[str, StringConstraints(to_upper=True, pattern=r"^[A-Za-z][A-Za-z0-9_]{0,63}$")] | None
     ) = None
     """The vendor's enumerator that selects this variant."""
+    kernel: Text | None = None
+    """FILE:FUNCTION, Ascend C to run in place of the instruction. FILE is relative to this file."""
     rounding: OneOrMore[Rounding] = Field(default=[], max_length=16)
     """Cast: a claim for each mode."""
     saturation: OneOrMore[Saturation] = Field(default=[], max_length=16)

@@ -97,6 +97,8 @@ class Target(ABC):
     """Shown beside the verdict, for a target whose PASS is no evidence about silicon."""
     guards_itself: ClassVar[bool] = False
     """True where `run` can neither hang nor take the process down, so that it needs no watchdog."""
+    builds_kernels: ClassVar[bool] = False
+    """True where `run` calls the user's `claim.kernel`. On any other target such a claim is UNSUPPORTED."""
 
     @abstractmethod
     def run(self, claim: Claim, operands: Sequence[Bits]) -> Sequence[Bits]:

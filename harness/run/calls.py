@@ -214,6 +214,8 @@ class Caller:
         return sent
 
     def _checked(self, claim: Claim, results: Sequence[Bits], cases: int) -> list[Bits]:
+        if claim.kernel and not self.target.builds_kernels:
+            raise UnsupportedError(f"only --target ascend and simulator can run {claim.kernel}")
         if not isinstance(results, list | tuple) or len(results) != len(claim.results):
             names = ", ".join(field.name for field in claim.results)
             raise TargetError(f"run must return a list with one array for each of: {names}")

@@ -52,6 +52,7 @@ def service_command(python: str, group: ProcessGroup, *arguments: str) -> list[s
 
 class KernelTarget(Target):
     guards_itself = True
+    builds_kernels = True
 
     def __init__(
         self, timeout: str, start_timeout: str, flags: str, cache: str, channel: type[Channel]

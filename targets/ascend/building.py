@@ -35,9 +35,9 @@ class Builder:
         """A kernel that fails to compile is remembered for `library` to report."""
         self._cache.mkdir(parents=True, exist_ok=True)
         # Batches are cut before the cache is consulted, so that all workers cut and lock the same ones.
-        ordinary = [kernel for kernel in kernels if not kernel.rejection_expected]
+        ordinary = [kernel for kernel in kernels if not (kernel.rejection_expected or kernel.is_own)]
         batches = [ordinary[i : i + BATCH_KERNELS] for i in range(0, len(ordinary), BATCH_KERNELS)]
-        batches += [[kernel] for kernel in kernels if kernel.rejection_expected]
+        batches += [[kernel] for kernel in kernels if kernel.rejection_expected or kernel.is_own]
         with ThreadPoolExecutor(min(_MOST_COMPILERS, os.cpu_count() or 1)) as pool:
             try:
                 list(pool.map(self._build_once, batches))

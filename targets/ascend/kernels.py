@@ -34,12 +34,17 @@ class Kernel:
     """Needs the prelude before it."""
     rejection_expected: bool = False
     """The vendor's table lists this instruction and its headers refuse it."""
+    is_own: bool = False
+    """It holds the user's source, whose names could clash with those of another kernel."""
 
 
 def kernel_for(claim: Claim) -> Kernel:
     if claim.operation is Operation.CAST and _cast_setting(claim) not in _cast_matrix():
         # The headers would accept it, and emit no instruction or another rounding.
         raise UnsupportedError(f"the 950 has no Cast {claim.dtype} with this rounding and saturation")
+    if not (claim.kernel or INTERFACES[claim.interface].is_instruction):
+        advice = "name your own with --kernel FILE:FUNCTION, or with `kernel` in the spec entry"
+        raise UnsupportedError(f"{claim.interface} is no Reg instruction; {advice}")
     if claim.algorithm and claim.interface not in _WITH_ALGORITHM:
         raise UnsupportedError(f"{claim.interface} takes no algorithm, so {claim.algorithm} cannot be chosen")
     # The digest keeps ids apart that differ only in punctuation.
@@ -63,6 +68,9 @@ def kernel_for(claim: Claim) -> Kernel:
         ),
         specific_mode=_specific_mode(claim),
     )
+    if claim.kernel:
+        text = f'{claim.kernel.source}\n#line 1 "regulp\'s kernel for {claim.id}"\n{text}'
+        return Kernel(claim.id, f"launch_{symbol}", text, is_own=True)
     return Kernel(claim.id, f"launch_{symbol}", text, claim.interface == "Muls" and claim.source.bits == 8)
 
 

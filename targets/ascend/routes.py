@@ -130,6 +130,9 @@ def _saturations(claim: Claim, route: KernelRoute) -> Iterator[KernelRoute]:
 def _register_uses(claim: Claim, route: KernelRoute) -> Iterator[KernelRoute]:
     """Separate registers, then each pair of registers of one type as one, then MERGING."""
     yield route
+    # The user's own function does not promise to work on shared registers.
+    if claim.kernel:
+        return
     vectors = {field.name: i for i, field in enumerate(claim.operands) if field.role is Role.VECTOR}
     sources = ["src"] if route.form is DuplicateForm.REGISTER else [name for name in vectors if name != "dst"]
     if claim.source is claim.destination and claim.operation not in COMPARISONS:

@@ -112,6 +112,7 @@ def judged(claim, *rows):
 
 
 def verdict_of(claim, target, profile=Profile.SMOKE):
-    runner = PartRunner(Caller(target), SPEC, Deviations([], {}))
+    """`target` may be a Caller that has started a chip."""
+    runner = PartRunner(target if isinstance(target, Caller) else Caller(target), SPEC, Deviations([], {}))
     evidence = runner.run(Work(Plan(claim, profile), 0), suites_of(claim))[0]
     return concluded(unstarted(claim, [0], 1, complete=False), evidence)

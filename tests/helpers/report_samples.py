@@ -108,6 +108,8 @@ def result(name, verdict=Verdict.PASS, *, parts=(0,), total=1, message="the devi
     return concluded(start, found)
 
 
+VERDICTS = [verdict for verdict in Verdict if verdict is not Verdict.MEASURED]
+"""Those that a claim with a bound can get."""
 DEVIATION = DeviationEntry(reason="Erratum 12", scope="over the bound", claims=["Ln.float.hw", "Exp.half.hw"])
 
 
@@ -127,7 +129,7 @@ def record(claims, *, full=False, scope=None, **fields):
 
 def every_verdict(**fields):
     names = ("Exp.half.hw", "Ln.float.hw", "Muls.int8.hw", "Exp.float.hw", "Add.half.hw", "Cast.half-float")
-    return record(list(map(result, names, Verdict)), **{"deviations": [DEVIATION]} | fields)
+    return record(list(map(result, names, VERDICTS)), **{"deviations": [DEVIATION]} | fields)
 
 
 def everything_fails():

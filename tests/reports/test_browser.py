@@ -8,7 +8,7 @@ import shutil
 import subprocess
 
 import pytest
-from report_samples import SPEC, every_verdict, record, result
+from report_samples import SPEC, VERDICTS, every_verdict, record, result
 
 from regulp.reports.page import render_html
 from regulp.results.record import Verdict
@@ -92,7 +92,7 @@ def test_verdicts_and_evidence_can_be_read_without_javascript(browse):
     """
     shown = every_verdict()
     verdicts, open_before, [evidence], plots = browse(shown, steps, scripts=False)
-    assert (sorted(verdicts), open_before, plots) == (sorted(Verdict), 0, 1)
+    assert (sorted(verdicts), open_before, plots) == (sorted(VERDICTS), 0, 1)
     failing = shown.claims[3]
     wanted = [failing.promise.cell, failing.tally.failures[0].reproducer, "complete: 134,217,728 cases"]
     assert all(words in evidence for words in [*wanted, "bound 1.5", "flushed to zero", "matches truncation"])

@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 
 import pytest
 from markdown_it import MarkdownIt
-from report_samples import CAVEAT, DEVIATION, SPEC, every_verdict, everything_fails, record, result
+from report_samples import CAVEAT, DEVIATION, SPEC, VERDICTS, every_verdict, everything_fails, record, result
 
 from regulp.reports.csvfile import render_csv
 from regulp.reports.junit import render_junit
@@ -203,7 +203,7 @@ def test_junit_is_never_green_for_a_run_that_broke_off_or_ran_nothing():
 
 def test_csv_has_the_figures_of_each_claim():
     rows = csv_rows(every_verdict())
-    assert [row["verdict"] for row in rows] == list(Verdict)
+    assert [row["verdict"] for row in rows] == VERDICTS
     expected = {"id": "Exp.float.hw", "checked": "134217728", "failed": "1280", "over_bound": "1280"}
     assert (expected | {"max_steps": "9", "coverage": "complete"}).items() <= rows[3].items()
     assert rows[4]["max_steps"] == ""

@@ -1,7 +1,7 @@
 import itertools
 
 import pytest
-from report_samples import DEVIATION, record, result
+from report_samples import DEVIATION, VERDICTS, record, result
 
 from regulp.reports.diff import describe_comparison
 from regulp.results.comparing import compare_records
@@ -23,7 +23,7 @@ def text(before, after):
     return describe_comparison(before, after, compare_records(before, after))
 
 
-@pytest.mark.parametrize(("was", "now"), [*itertools.product(Verdict, repeat=2)])
+@pytest.mark.parametrize(("was", "now"), [*itertools.product(VERDICTS, repeat=2)])
 def test_which_changes_of_verdict_are_regressions(was, now):
     order = list(Verdict)
     worse = order.index(now) > order.index(was)

@@ -8,7 +8,7 @@ import pytest
 from commands import ROOT
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from report_samples import every_verdict, record, result
+from report_samples import VERDICTS, every_verdict, record, result
 
 from regulp.reports.diff import describe_comparison
 from regulp.reports.drafting import draft_deviations
@@ -117,7 +117,7 @@ def test_a_file_in_place_of_the_folder_is_refused_and_kept(tmp_path):
 def test_every_release_opens_format_1(tmp_path):
     """The fixture is never regenerated: users keep their signed-off records."""
     stored = load_record(FORMAT_1)
-    assert {claim.verdict for claim in stored.claims} == set(Verdict)
+    assert {claim.verdict for claim in stored.claims} == set(VERDICTS)
     assert write_reports(stored, tmp_path) == stored == load_record(tmp_path)
 
 

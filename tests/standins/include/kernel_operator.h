@@ -7,6 +7,7 @@
 #define __vector__
 #define __aicore__
 #define __simd_vf__
+#define __simd_callee__
 #define __gm__
 #define __ubuf__
 

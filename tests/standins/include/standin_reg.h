@@ -117,7 +117,7 @@ constexpr bool NamesDefault(MaskMergeMode) { return false; }
     struct name##SpecificMode { MaskMergeMode mrgMode; name##Algo algo; };                                   \
     constexpr bool Flushes(const name##SpecificMode* mode) { return mode->algo != name##Algo::PRECISION_1ULP_FTZ_FALSE; } \
     constexpr bool NamesDefault(const name##SpecificMode* mode) { return Flushes(mode); }                    \
-    template <typename T, auto mode>                                                                         \
+    template <typename T, auto mode = MaskMergeMode::ZEROING>                                                \
     void name(RegTensor<T>& dst, RegTensor<T>& src, MaskReg& mask)                                           \
     {                                                                                                        \
         STANDIN_ACCEPTS(T, standin::FLOATS);                                                                 \
@@ -142,32 +142,41 @@ constexpr bool Flushes(const DivSpecificMode* mode)
            (mode->precisionMode || mode->algo != DivAlgo::PRECISION_1ULP_FTZ_FALSE);
 }
 
-template <typename T, auto mode>
+template <typename T, auto mode = MaskMergeMode::ZEROING>
 void Sqrt(RegTensor<T>& dst, RegTensor<T>& src, MaskReg& mask)
 {
     STANDIN_ACCEPTS(T, standin::FLOATS);
     standin::Elementwise("Sqrt", TYPE<T>, Flushes(mode), dst, src, src, mask);
 }
 
-template <typename T, auto mode>
+template <typename T, auto mode = MaskMergeMode::ZEROING>
 void Div(RegTensor<T>& dst, RegTensor<T>& src0, RegTensor<T>& src1, MaskReg& mask)
 {
     STANDIN_ACCEPTS(T, standin::FLOATS | standin::COMPLEX);
     standin::Elementwise("Div", TYPE<T>, Flushes(mode), dst, src0, src1, mask);
 }
 
-#define STANDIN_UNARY(name)                                                   \
-    template <typename T, MaskMergeMode mode>                                 \
+#define STANDIN_UNARY(name, types)                                            \
+    template <typename T, MaskMergeMode mode = MaskMergeMode::ZEROING>        \
     void name(RegTensor<T>& dst, RegTensor<T>& src, MaskReg& mask)            \
     {                                                                         \
         STANDIN_ZEROING(mode);                                                \
-        STANDIN_ACCEPTS(T, standin::SIGNED);                                  \
+        STANDIN_ACCEPTS(T, types);                                            \
         standin::Elementwise(#name, TYPE<T>, false, dst, src, src, mask);     \
     }
-STANDIN_UNARY(Neg) STANDIN_UNARY(Abs)
+STANDIN_UNARY(Neg, standin::SIGNED) STANDIN_UNARY(Abs, standin::SIGNED) STANDIN_UNARY(Relu, standin::FLOATS)
+
+template <typename T, RoundMode round = RoundMode::CAST_NONE, MaskMergeMode mode = MaskMergeMode::ZEROING>
+void Truncate(RegTensor<T>& dst, RegTensor<T>& src, MaskReg& mask)
+{
+    STANDIN_ZEROING(mode);
+    STANDIN_ACCEPTS(T, standin::ALL_FLOATS);
+    constexpr const char* NAMES[] = {"Rint", "Rint", "Floor", "Ceil", "Round", "Trunc"};
+    standin::Elementwise(NAMES[int(round)], TYPE<T>, false, dst, src, src, mask);
+}
 
 #define STANDIN_BINARY(name, types, merges)                                                \
-    template <typename T, MaskMergeMode mode>                                              \
+    template <typename T, MaskMergeMode mode = MaskMergeMode::ZEROING>                     \
     void name(RegTensor<T>& dst, RegTensor<T>& src0, RegTensor<T>& src1, MaskReg& mask)    \
     {                                                                                      \
         STANDIN_ACCEPTS(T, types);                                                         \
@@ -185,7 +194,7 @@ STANDIN_BINARY(Mul, standin::ALL_FLOATS | standin::WIDE_INTEGERS, false) STANDIN
 STANDIN_BINARY(Max, standin::REAL, true) STANDIN_BINARY(Min, standin::REAL, true)
 
 #define STANDIN_ON_PAIRS(name)                                                                 \
-    template <typename T, auto mode>                                                           \
+    template <typename T, auto mode = MaskMergeMode::ZEROING>                                  \
     void name(Pair<T>& dst, Pair<T>& src0, Pair<T>& src1, MaskReg& mask)                       \
     {                                                                                          \
         EachHalf<T>(mask, [&](int half, MaskReg& part) {                                       \
@@ -195,7 +204,7 @@ STANDIN_BINARY(Max, standin::REAL, true) STANDIN_BINARY(Min, standin::REAL, true
 STANDIN_ON_PAIRS(Add) STANDIN_ON_PAIRS(Sub) STANDIN_ON_PAIRS(Div)
 
 #define STANDIN_WITH_SCALAR(name, types)                                                                   \
-    template <typename T, typename U, MaskMergeMode>                                                       \
+    template <typename T, typename U, MaskMergeMode = MaskMergeMode::ZEROING>                              \
     void name##s(RegTensor<T>& dst, RegTensor<T>& src, U scalar, MaskReg& mask)                            \
     {                                                                                                      \
         STANDIN_ACCEPTS(T, types);                                                                         \
@@ -211,21 +220,21 @@ void Adds(Pair<T>& dst, Pair<T>& src, U scalar, MaskReg& mask)
     EachHalf<T>(mask, [&](int half, MaskReg& part) { Adds<T, U, mode>(dst.halves[half], src.halves[half], scalar, part); });
 }
 
-template <typename T, typename U, MaskMergeMode>
+template <typename T, typename U, MaskMergeMode = MaskMergeMode::ZEROING>
 void Axpy(RegTensor<T>& dst, RegTensor<T>& src, U scalar, MaskReg& mask)
 {
     STANDIN_ACCEPTS(T, standin::FLOATS);
     standin::MultiplyAdd(TYPE<T>, dst, src, standin::Spread(&scalar, sizeof(U)), dst, mask);
 }
 
-template <typename T, MaskMergeMode>
+template <typename T, MaskMergeMode = MaskMergeMode::ZEROING>
 void MulAddDst(RegTensor<T>& dst, RegTensor<T>& src0, RegTensor<T>& src1, MaskReg& mask)
 {
     STANDIN_ACCEPTS(T, standin::ALL_FLOATS);
     standin::MultiplyAdd(TYPE<T>, dst, src0, src1, dst, mask);
 }
 
-template <typename T, MaskMergeMode>
+template <typename T, MaskMergeMode = MaskMergeMode::ZEROING>
 void MulDstAdd(RegTensor<T>& dst, RegTensor<T>& src0, RegTensor<T>& src1, MaskReg& mask)
 {
     STANDIN_ACCEPTS(T, standin::ALL_FLOATS);
@@ -275,7 +284,7 @@ void Compares(MaskReg& dst, RegTensor<T>& src, T scalar, MaskReg& mask)
     standin::Compare(standin::Relation(mode), TYPE<T>, dst, src, standin::Spread(&scalar, sizeof(T)), mask);
 }
 
-template <typename T, MaskMergeMode mode>
+template <typename T, MaskMergeMode mode = MaskMergeMode::ZEROING>
 void Duplicate(RegTensor<T>& dst, T scalar, MaskReg& mask)
 {
     STANDIN_ACCEPTS(T, ~standin::SET<standin::Type::I4>);
