@@ -1,4 +1,4 @@
-"""Times regulp on the emulator, beside a plain C loop and any peers given, and prints Markdown tables.
+"""Times regulp on a stand-in chip and on the emulator, beside a plain C loop and any peers given.
 
 M/s is millions of inputs per CPU second of the whole process tree, start-up included. Peak MB is the
 resident memory of the largest process. The full benchmark needs 1 GB in the temporary folder.
@@ -9,15 +9,18 @@ import os
 import platform
 import sys
 import tempfile
+from collections.abc import Callable
 from importlib.metadata import version
 from pathlib import Path
 
+from device import DeviceBenchmark
 from families import FAMILIES
 from measuring import BenchmarkError
 from peers import Peers
 from sections import Benchmark
 
-SECTIONS = {
+SECTIONS: dict[str, Callable[[Benchmark], None]] = {
+    "device": lambda benchmark: DeviceBenchmark(benchmark.scratch, benchmark.quick).run(),
     "claims": Benchmark.claims,
     "workers": Benchmark.workers,
     "start": Benchmark.start,

@@ -2,8 +2,9 @@
 
 import hashlib
 import shutil
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,7 @@ import numpy as np
 from regulp.formats import Bits
 from regulp.spec import Claim, Field, InputError
 from regulp.targets.call_fields import call_fields
+from regulp.targets.channels import Bytes, Job
 from regulp.targets.doctor import attempt
 from regulp.targets.options import parse_batch, parse_count, parse_seconds, parse_words
 from regulp.targets.processes import ProcessGroup
@@ -59,10 +61,19 @@ class External(Target):
         return {"model": self._runner.description or "", "program digest": self._digest}
 
     def run(self, claim: Claim, operands: Sequence[Bits]) -> Sequence[Bits]:
-        count = len(operands[0])
-        cases, result_record = np.empty(count, _record(claim.operands)), _record(claim.results)
-        for field, operand in zip(claim.operands, operands, strict=True):
-            cases[field.name] = operand
+        return _fields(claim, self._runner.call(self._job(claim, operands)))
+
+    def submit(self, claim: Claim, operands: Sequence[Bits]) -> Callable[[], Sequence[Bits]]:
+        answer = self._runner.submit(self._job(claim, operands))
+        return lambda: _fields(claim, answer())
+
+    def _job(self, claim: Claim, operands: Sequence[Bits]) -> Job:
+        count, record = len(operands[0]), _record(claim.operands)
+
+        def fill(memory: Bytes) -> None:
+            for field, operand in zip(claim.operands, operands, strict=True):
+                memory.view(record)[field.name] = operand
+
         request = {
             "action": "run",
             "claim": claim.id,
@@ -71,11 +82,7 @@ class External(Target):
             "results": _describe(claim.results),
             **call_fields(claim),
         }
-        answer = self._runner.exchange(request, cases.view(np.uint8), count * result_record.itemsize)
-        return [
-            np.ascontiguousarray(answer.view(result_record)[field.name], field.format.storage)
-            for field in claim.results
-        ]
+        return Job(request, count * record.itemsize, fill, count * _record(claim.results).itemsize)
 
     def _program(self) -> str:
         if found := shutil.which(self._command[0]):
@@ -104,9 +111,16 @@ class External(Target):
             raise TargetError(f"{self._program()} {cause}") from None
 
 
-def _record(fields: Sequence[Field]) -> np.dtype[np.void]:
+def _fields(claim: Claim, answer: Bytes) -> list[Bits]:
+    records = answer.view(_record(claim.results))
+    return [np.ascontiguousarray(records[field.name], field.format.storage) for field in claim.results]
+
+
+@cache
+def _record(fields: tuple[Field, ...]) -> np.dtype[np.void]:
     return np.dtype([(f.name, f.format.storage.newbyteorder("<"), f.shape(0)[1:]) for f in fields])
 
 
-def _describe(fields: Sequence[Field]) -> str:
+@cache
+def _describe(fields: tuple[Field, ...]) -> str:
     return " ".join(f"{f.name}:{f.format.name}:{f.format.storage.itemsize}x{f.width}" for f in fields)

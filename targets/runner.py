@@ -7,9 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import cycle
 
-import numpy as np
-
-from regulp.targets.channels import Bytes, Channel, FileChannel, Job, Request
+from regulp.targets.channels import Bytes, Channel, FileChannel, Job
 from regulp.targets.processes import ProcessGroup
 from regulp.targets.protocol import SetupError, TargetError, UnsupportedError
 
@@ -59,10 +57,6 @@ class Runner:
             self._ready()
         except TargetError as error:
             raise SetupError(str(error)) from None
-
-    def exchange(self, request: Request, data: Bytes, answer_bytes: int) -> Bytes:
-        """The `answer_bytes` bytes that the program makes of `data`."""
-        return self.call(Job(request, len(data), partial(np.copyto, src=data), answer_bytes))
 
     def call(self, job: Job) -> Bytes:
         """Runs a job. Its answer is valid until the next call; those of submitted jobs are left alone."""

@@ -59,6 +59,19 @@ deviations:
     reason: The branch mask is negated under a full mask, so inactive lanes get a quotient instead of zero.
     inputs: {mask: "0"}
 
-  - claims: Cast.fp8_e8m0-bfloat16
+  - claims: [Cast.fp8_e8m0-bfloat16, Cast.fp8_e8m0-bfloat16.masked]
     reason: The code is copied into the exponent field, so 2^-127 becomes zero.
     inputs: {src: "00"}
+
+  - claims: [Exp.half.sw-1ulp, Exp.half.sw-1ulp.sat]
+    reason: &reread Exp writes its destination and then reads its source again, so a subnormal result becomes 1.
+    routes: [in-place]
+    inputs: {src: "C8DA:FC00"}
+  - claims: Exp.float.sw-1ulp
+    reason: *reread
+    routes: [in-place]
+    inputs: {src: "C2AEAC50:FF800000"}
+
+  - claims: Add.complex32.sw-0ulp.masked
+    reason: Under MERGING only the first register of the pair is written, so the imaginary parts are lost.
+    routes: [two-registers+merging]

@@ -145,8 +145,8 @@ class Caller:
     def run_ahead(
         self, claim: Claim, batches: Iterable[Batch]
     ) -> Generator[tuple[Batch, list[Bits]], None, None]:
-        """Yield each batch with its results. A device works on the next batch while the caller judges one."""
-        if not self.has_places:
+        """Yield each batch with its results. A target with `submit` works on the next while one is judged."""
+        if type(self.target).submit is Target.submit:
             yield from ((batch, self.run(claim, batch.operands)) for batch in batches)
             return
         waiting: deque[tuple[Batch, Callable[[], Sequence[Bits]]]] = deque()

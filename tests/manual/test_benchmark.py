@@ -7,12 +7,14 @@ from commands import ROOT, execute
 
 
 def test_the_quick_benchmark_prints_its_tables(tmp_path):
-    sections = [f"--section={name}" for name in ("claims", "workers", "files")]
+    sections = [f"--section={name}" for name in ("device", "claims", "workers", "files")]
     command = [sys.executable, ROOT / "benchmarks" / "run.py", "--quick", "--claim=Sqrt.float.hw", *sections]
     ran = execute(command, tmp_path)
     assert ran.status == 0, ran.output
     for row in (
         "| Sqrt.float.hw | 1,048,576 |",
+        "| Neg.float.hw | 1,048,576 |",
+        "| With `--soak` |",
         "| C loop, sqrt |",
         "| Speed-up |",
         "| `check --claim` | 1,000 |",

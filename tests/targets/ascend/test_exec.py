@@ -189,3 +189,12 @@ def test_a_script_with_crlf_line_ends_is_named_as_such(regulp):
     Path("model.sh").chmod(0o755)
     status, printed = regulp("doctor", "--target=exec", "--option=command=./model.sh")
     assert (status, "CRLF" in printed) == (2, True)
+
+
+def test_the_next_batch_is_posted_while_the_program_works_on_one():
+    # The first batch is answered only once the second is there.
+    waits = 'until [ -e "${1%/*}/2.request" ]; do sleep 0.01; done; '
+    claim = SPEC.claim("Abs.int8.hw")
+    with started("exec", command=command(ANSWERS.replace("zeros", waits + "zeros")), timeout="20") as target:
+        waiting = [target.submit(claim, [np.ones(size, np.uint8)]) for size in (256, 512)]
+        assert [len(wait()[0]) for wait in waiting] == [256, 512]

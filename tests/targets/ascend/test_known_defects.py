@@ -18,3 +18,11 @@ def test_it_does_not_cover_another_fault_in_those_claims(standins, regulp, monke
     monkeypatch.setenv("STANDIN_FAULT", " ".join(faults))
     assert regulp("run", *BROKEN, "--target=ascend", "--profile=smoke", "-n0", EXAMPLE)[0] == 1
     assert set(verdicts().values()) == {"FAIL"}
+
+
+def test_it_accepts_the_in_place_defect_only_in_place(standins, regulp, monkeypatch):
+    options = "Exp.half.sw-1ulp", "Exp.float.sw-1ulp", "--target=ascend", "--profile=smoke", "-n0", EXAMPLE
+    monkeypatch.setenv("STANDIN_FAULT", "in-place:Exp")
+    assert (regulp("run", *options)[0], set(verdicts().values())) == (0, {"KNOWN"})
+    monkeypatch.setenv("STANDIN_FAULT", "flip:Exp,input=FC00 flip:Exp,input=FF800000")
+    assert (regulp("run", *options)[0], set(verdicts().values())) == (1, {"FAIL"})
