@@ -85,7 +85,7 @@ class Worker:
     def probe_order(self, hand_in: Callable[[Finished], None]) -> dict[str, str]:
         """Probe each claim after all the others, and return those that now fail, with the cause."""
         from regulp.harness.run.culprits import find_culprits
-        from regulp.harness.run.order import changed_probes
+        from regulp.harness.run.order import OrderProbe
 
         job, caller, plans = self.job, (self._runner or self._start()).caller, self._plans_still_running()
         notes = {plan.claim.id: self.scratch.read(f"{plan.claim.id}.probe") for plan in plans}
@@ -93,10 +93,13 @@ class Worker:
         # A claim that failed among its own cases may also have been spoiled by one that ran before it.
         wrong = {name: earlier[name].digest for name in earlier if self.scratch.read(f"{name}.failed")}
         victims = {}
-        for plan, digest, evidence in changed_probes(plans, caller, job.deviations, earlier):
+        for plan, (digest, evidence) in OrderProbe(caller, job.deviations, earlier, set(wrong)).findings(
+            plans
+        ):
             hand_in(self._afterwards(plan, evidence, digest))
-            if digest and not_known(evidence) and plan.claim.id in earlier:
-                wrong[plan.claim.id], victims[plan.claim.id] = digest, "other claims"
+            if not_known(evidence) and plan.claim.id in earlier:
+                victims[plan.claim.id] = "other claims"
+                wrong |= {plan.claim.id: digest} if digest else {}
         if wrong and len(plans) > 1 and (caller.has_places or runs_foreign_code(job.settings.target)):
             self.close()
             for name, culprit in find_culprits(job.settings, list(notes), wrong).items():

@@ -114,6 +114,11 @@ def test_state_that_one_claim_leaves_for_another(chip):
     assert_reproduces(claim)
 
 
+def test_state_that_is_left_on_one_core_of_one_device(chip):
+    ran = chip("Add.half.hw", "Cast.float-half.rint.sat", devices=2, fault="leak:Cast:1:3")
+    assert whereabouts(only_failure(ran)).startswith("only device npu:1, core 3")
+
+
 def test_a_device_that_is_left_out_is_a_limit_of_the_run(chip):
     ran = chip("Neg.int8.hw", "--option=devices=1", devices=2)
     assert ran.status == 0
