@@ -18,12 +18,12 @@ def precision(format: FloatFormat) -> int:
 
 
 def lowest_binade(format: Format) -> int:
-    """The exponent of the smallest positive value."""
+    """Return the exponent of the smallest positive value."""
     return 0 if isinstance(format, IntFormat) else format.min_exponent - format.fraction_bits
 
 
 def highest_binade(format: Format) -> int:
-    """The exponent of the largest finite value."""
+    """Return the exponent of the largest finite value."""
     if isinstance(format, IntFormat):
         return format.highest.bit_length() - 1
     return math.frexp(format.largest)[1] - 1
@@ -34,17 +34,17 @@ def exponent_of(values: ArrayLike) -> Integers:
 
 
 def power(exponents: ArrayLike) -> Values:
-    """2 ** exponents."""
+    """Return 2 ** exponents, exactly."""
     return np.asarray((np.asarray(exponents, np.int64) + 1023) << 52).view(np.float64)
 
 
 def binade_floor(values: Values) -> Values:
-    """Each non-zero value with its fraction bits cleared."""
+    """Return each non-zero value with its fraction bits cleared."""
     return np.copysign(power(exponent_of(values)), values)
 
 
 def spacing(format: Format, values: ArrayLike) -> Values:
-    """The format's step in the binade of each non-zero value, as if it had no largest one."""
+    """Return the format's step in the binade of each non-zero value, as if it had no largest value."""
     exponents = exponent_of(values)
     if isinstance(format, IntFormat):
         return np.ones(exponents.shape)
@@ -54,7 +54,7 @@ def spacing(format: Format, values: ArrayLike) -> Values:
 
 
 def tie_beside(format: Format, values: Values) -> Values:
-    """The midpoint between the format's two magnitudes around each value, with the value's sign."""
+    """Return the midpoint of the two representable magnitudes around each value, with its sign."""
     step = spacing(format, values)
     ties: Values = np.copysign((np.floor(np.abs(values) / step) + 0.5) * step, values)
     return ties
@@ -65,7 +65,7 @@ def overflow_threshold(format: FloatFormat) -> float:
 
 
 def nearest(format: Format, values: ArrayLike) -> Bits:
-    """The code of the nearest finite value. A zero becomes +0."""
+    """Return the code of the nearest finite value. A zero becomes +0."""
     wanted = np.asarray(values, np.float64)
     if isinstance(format, IntFormat):
         highest = min(format.highest, 2**63 - 1024)  # The largest float64 that an int64 holds.
@@ -82,12 +82,12 @@ def nearest(format: Format, values: ArrayLike) -> Bits:
 
 
 def held(format: FloatFormat, values: ArrayLike) -> Values:
-    """The nearest finite values that the format holds."""
+    """Return the nearest finite values that the format holds."""
     return format.decode(nearest(format, values))
 
 
 def stepped(format: Format, codes: Bits, steps: ArrayLike) -> Bits:
-    """Floats move away from zero by `steps` and stay finite; integers move up and wrap."""
+    """Move codes by `steps`: floats away from zero, staying finite; integers upwards, wrapping."""
     if isinstance(format, IntFormat):
         return format.encode(codes.astype(np.int64) + np.asarray(steps))
     magnitude = (codes & (format.sign_bit - 1)).astype(np.int64) + np.asarray(steps)
@@ -96,7 +96,7 @@ def stepped(format: Format, codes: Bits, steps: ArrayLike) -> Bits:
 
 
 def around(format: Format, values: ArrayLike, reach: int = 1) -> Bits:
-    """The code nearest to each value, and its neighbours up to `reach` steps away."""
+    """Return the code nearest to each value, and its neighbours up to `reach` steps away."""
     return stepped(format, nearest(format, values).reshape(-1, 1), np.arange(-reach, reach + 1)).reshape(-1)
 
 
@@ -111,7 +111,7 @@ def both_signs(values: ArrayLike) -> Values:
 
 
 def inverse_modulo(odd: Integers, bits: int) -> Integers:
-    """The inverse of each odd number modulo 2 ** bits, for up to 31 bits."""
+    """Return the inverse of each odd number modulo 2 ** bits, for up to 31 bits."""
     mask = (1 << bits) - 1
     inverse = odd & mask
     for _ in range(4):  # Newton's step doubles the three bits that are right at the start.

@@ -27,14 +27,14 @@ def exact_quotients(draw: Draw) -> Cases:
 
 
 def cancelling(draw: Draw) -> Cases:
-    """a * c is nearly -b * d, so one component is far smaller than the other."""
+    """Return cases where a * c is nearly -b * d, so one component is far smaller than the other."""
     b, c, d = (draw.plain_floats(-2, 2) for _ in range(3))
     a = draw.codes(-b * d / c, draw.signs() * (draw.distances(precision(draw.signature.floating) // 2) - 1))
     return _turned(draw, draw.signature.floating.decode(a), b, c, d)
 
 
 def extreme_operands(draw: Draw) -> Cases:
-    """An ordinary quotient, on the way to which squares, products or sums leave the range."""
+    """Return ordinary quotients whose intermediate squares, products or sums leave the range."""
     source = draw.signature.floating
     top = highest_binade(source)
     binade = draw.choice([top, top, top // 2 + 1, source.min_exponent // 2, source.min_exponent + 1])
@@ -42,7 +42,7 @@ def extreme_operands(draw: Draw) -> Cases:
 
 
 def extreme_results(draw: Draw) -> Cases:
-    """Components on both sides of overflow and of the smallest normal."""
+    """Return quotients with components on both sides of overflow and of the smallest normal."""
     source = draw.signature.floating
     binade = draw.choice([source.min_exponent, highest_binade(source) + 1])
     below = binade // 2
@@ -51,7 +51,7 @@ def extreme_results(draw: Draw) -> Cases:
 
 
 def lopsided(draw: Draw) -> Cases:
-    """Components any distance apart, zero or subnormal, so that their ratio may underflow."""
+    """Return components any distance apart, zero or subnormal, so that their ratio may underflow."""
     source = draw.signature.floating
     a, c = (draw.plain_floats(source.min_exponent // 2, highest_binade(source) // 2) for _ in range(2))
     b, d = (
@@ -67,7 +67,7 @@ def any_normals(draw: Draw) -> Cases:
 
 
 def _turned(draw: Draw, *components: Values) -> Cases:
-    """Multiplies dividend and divisor by i at random, which moves each feature to the other component."""
+    """Multiply dividend and divisor by i at random, which moves each feature to the other component."""
     a, b, c, d = components
     top, bottom = draw.chance(0.5), draw.chance(0.5)
     turned = np.where(top, -b, a), np.where(top, a, b), np.where(bottom, -d, c), np.where(bottom, c, d)

@@ -18,26 +18,26 @@ from regulp.stimuli.codes import (
 )
 from regulp.stimuli.draws import Draw
 from regulp.stimuli.landmarks import with_landmarks
-from regulp.stimuli.recipes import Family, Recipe, one_special, random_patterns
+from regulp.stimuli.recipes import Family, Recipe, one_special, patterned_fields, random_patterns
 from regulp.stimuli.shapes import Cases, Signature
 
 _HYBRID_THRESHOLD_BITS = 14
 
 
 def near_ties(draw: Draw) -> Cases:
-    """On a midpoint, or off it by a lone bit at any distance."""
+    """Return values on a midpoint of the destination, or off it by a lone bit at any distance."""
     return _off_by_a_bit(draw, tie_beside(draw.signature.destination, _inexact(draw)))
 
 
 def near_exact(draw: Draw) -> Cases:
-    """On a value of the destination or a lone bit off it, where the directed modes decide."""
+    """Return values of the destination, or a lone bit off one, where the directed modes decide."""
     values = _inexact(draw)
     step = spacing(draw.signature.destination, values)
     return _off_by_a_bit(draw, np.trunc(values / step) * step)
 
 
 def carries(draw: Draw) -> Cases:
-    """Around the last midpoint of a binade, which rounds into the next exponent."""
+    """Return values around the last midpoint of a binade, which rounds into the next exponent."""
     values = _inexact(draw)
     top = power(exponent_of(values) + 1) - spacing(draw.signature.destination, values) / 2
     return _off_by_a_bit(draw, np.copysign(top, values))
@@ -48,21 +48,23 @@ def between(draw: Draw) -> Cases:
 
 
 def underflows(draw: Draw) -> Cases:
-    """Around the midpoints of the destination's subnormal range, and anywhere below it."""
+    """Return values around the destination's subnormal midpoints, and anywhere below them."""
     destination = draw.signature.result
     values = _values(draw, lowest_binade(destination) - 3, destination.min_exponent)
-    return _off_by_a_bit(draw, draw.among(values, tie_beside(destination, values)))
+    return _off_by_a_bit(
+        draw, draw.among(values, tie_beside(destination, values), tie_beside(destination, values))
+    )
 
 
 def overflows(draw: Draw) -> Cases:
-    """From the destination's top binade up to where no bit of the source is left to wrap into it."""
+    """Return values from the destination's top binade up to where wrapping would leave no bit."""
     top = highest_binade(draw.signature.destination)
     reach = draw.among(1, 2, precision(FLOAT) + 2)
     return (draw.codes(_values(draw, top, top + reach)),)
 
 
 def hybrid_thresholds(draw: Draw) -> Cases:
-    """The dropped fraction is within one of the threshold that HYBRID takes from the input's low bits."""
+    """Return values whose dropped fraction is at the threshold that HYBRID takes from their low bits."""
     source, destination = draw.signature.floating, draw.signature.result
     values = draw.plain_floats(lowest_binade(destination) - 1, highest_binade(destination))
     step = spacing(destination, values)
@@ -92,7 +94,7 @@ def _inexact(draw: Draw) -> Values:
 
 
 def _rounding_binades(signature: Signature) -> Integers:
-    """Those of the destination's range, and one on either side, where the source is the finer."""
+    """Return the binades in or beside the destination's range in which the source is finer."""
     source, destination = signature.source, signature.destination
     low = max(lowest_binade(source), lowest_binade(destination) - 1)
     high = min(highest_binade(source), highest_binade(destination) + 1)
@@ -107,14 +109,14 @@ def _off_by_a_bit(draw: Draw, values: Values) -> Cases:
 
 
 def _grid(format: Format) -> Values:
-    """Every finite value of a format of up to 16 bits."""
+    """Return every finite value of a format of up to 16 bits."""
     if isinstance(format, IntFormat):
         return np.arange(format.lowest, format.highest + 1, dtype=np.float64)
     return both_signs(format.decode(format.ordered_codes))
 
 
 def _thresholds(format: Format) -> Values:
-    """The ends of the format's ranges, by half steps."""
+    """Return the ends of the format's ranges, and the half steps around them."""
     if isinstance(format, IntFormat):
         ends = both_signs([0, 2.0 ** (format.bits - 1), 2.0**format.bits])
         powers = both_signs(power(np.arange(-2, 66)))
@@ -124,7 +126,7 @@ def _thresholds(format: Format) -> Values:
 
 
 def _landmarks(draw: Draw, thorough: bool) -> Cases:
-    """Thresholds, and each tie and value of the destination as far as there is room; all with neighbours."""
+    """Return the thresholds, and as many of the destination's ties and values as fit, with neighbours."""
     source, destination = draw.signature.source, draw.signature.destination
     points = [_thresholds(destination)]
     if destination.bits <= (16 if thorough else 8) and len(_rounding_binades(draw.signature)):
@@ -153,7 +155,13 @@ def recipe(signature: Signature) -> Recipe:
             families, _landmarks, (integers.every_length, random_patterns), 1 << 17 if rounds else 1 << 16
         )
     if isinstance(destination, FloatFormat) and lowest_binade(source) < destination.min_exponent:
-        families |= {underflows: 2}
-    families |= {unary.any_subnormals: 0, unary.any_nans: 0, one_special: 1, random_patterns: 1}
+        families |= {underflows: 3}
+    families |= {
+        unary.any_subnormals: 0,
+        unary.any_nans: 0,
+        patterned_fields: 3,
+        one_special: 1,
+        random_patterns: 1,
+    }
     # With a 16-bit destination the list of its ties is most of the cases.
     return Recipe(families, _landmarks, standard_lanes=1 << 16 if destination.bits == 16 else 1 << 17)

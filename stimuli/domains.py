@@ -9,7 +9,7 @@ _BYTE_FIELD_POLYNOMIAL = 0x11B
 
 
 def whole_domain(draw: Draw) -> Cases:
-    """The first registers already hold every input; any further ones bring each to every lane."""
+    """Return every input in the first registers. Any further ones bring each input to every lane."""
     signature = draw.signature
     size, lanes = 1 << signature.input_bits, signature.lanes
     if signature.arity == 2:
@@ -25,7 +25,7 @@ def whole_domain(draw: Draw) -> Cases:
 
 
 def _byte_pairs(draw: Draw) -> Cases:
-    """Orthogonal Latin squares: each lane sees every code in either operand, and one equal pair."""
+    """Return orthogonal Latin squares: each lane sees every code in each operand, and an equal pair."""
     lanes, registers = np.meshgrid(draw.permutation(256), draw.permutation(256))
     second = registers if draw.signature.has_scalar else registers ^ lanes
     doubled = second << 1 ^ (second >> 7) * _BYTE_FIELD_POLYNOMIAL

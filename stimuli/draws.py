@@ -3,6 +3,7 @@
 import hashlib
 import math
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any, Self
 
 import numpy as np
@@ -16,12 +17,19 @@ from regulp.stimuli.shapes import Signature
 
 @kernel
 def _split_mix(key: np.uint64, words: Bits) -> None:
-    """SplitMix64. It has no state to carry, so it vectorises and is ten times as fast as NumPy's streams."""
+    """Fill `words` by SplitMix64, which vectorises and is ten times as fast as NumPy's streams."""
     for i in range(len(words)):
         word = key + np.uint64(i) * np.uint64(0x9E3779B97F4A7C15)
         word = (word ^ (word >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
         word = (word ^ (word >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
         words[i] = word ^ (word >> np.uint64(31))
+
+
+@cache
+def _spans(bits: int) -> Integers:
+    """Return every mask of adjacent bits. The empty one, and those that reach an end, come more often."""
+    below = (1 << np.arange(-bits // 2, bits + bits // 2 + 1).clip(0, bits)) - 1
+    return np.asarray(below[:, None] ^ below).reshape(-1)
 
 
 @dataclass(frozen=True)
@@ -54,7 +62,7 @@ class Draw:
 
     @property
     def second(self) -> Self:
-        """For the second operand, of which a register has only one if it is a scalar."""
+        """Return the draw for the second operand: one value a register if that operand is a scalar."""
         return self.per_row if self.signature.has_scalar else self
 
     def words(self, storage: np.dtype[Any]) -> Bits:
@@ -68,7 +76,7 @@ class Draw:
         return self.words(self.signature.source.storage)
 
     def integers(self, low: ArrayLike, high: ArrayLike) -> Integers:
-        """Uniform with both ends included, over at most 2^31 values."""
+        """Return uniform integers with both ends included, from a range of at most 2^31 values."""
         first = np.asarray(low, np.int64)
         count = np.asarray(high, np.int64) - first + 1
         drawn: Integers = first + (self.words(np.dtype(np.uint32)) * count >> 32)
@@ -82,28 +90,28 @@ class Draw:
         return table[self.integers(0, len(table) - 1)]
 
     def among(self, *arrays: ArrayLike) -> NDArray[Any]:
-        """Each element comes from one of the arrays."""
+        """Return an array in which each element comes from one of the arrays, chosen at random."""
         return np.asarray(np.choose(self.integers(0, len(arrays) - 1), [np.asarray(one) for one in arrays]))
 
     def signs(self) -> Integers:
         return 1 - 2 * self.chance(0.5).astype(np.int64)
 
     def nudges(self) -> Integers:
-        """Steps that mostly stay on a point, and otherwise land just beside it."""
+        """Return numbers of steps that are often zero, and otherwise one or two in either direction."""
         return self.choice([0, 0, 0, 0, 1, -1, 1, -1, 2, -2])
 
     def distances(self, bits: ArrayLike) -> Integers:
-        """Positive integers below 2 ** bits, of every length equally often."""
+        """Return positive integers below 2 ** bits, of every length equally often."""
         top = 1 << self.integers(0, np.asarray(bits) - 1)
         return top + self.integers(0, top - 1)
 
     def lone_bits(self, bits: ArrayLike) -> Integers:
-        """Steps: none, one, or any power of two below 2 ** bits, in either direction."""
+        """Return numbers of steps of either sign: none, one, or any power of two below 2 ** bits."""
         sizes: Integers = self.among(0, 1, 1 << self.integers(0, np.maximum(np.asarray(bits) - 1, 0)))
         return self.signs() * sizes
 
     def ranks(self) -> Integers:
-        """A permutation in each row."""
+        """Return a random permutation in each row."""
         columns = self.shape[1]
         low = (1 << columns.bit_length()) - 1
         # Distinct keys, so that the sorting algorithm has no say.
@@ -114,13 +122,29 @@ class Draw:
         return self.shaped(1, size).ranks().reshape(-1)
 
     def spread(self, low: float, high: float) -> Values:
-        """One value from each of equally many, equally wide slices of the interval, so it has no gap."""
+        """Return one value from each of many equal slices of the interval, so that it has no gap."""
         size = math.prod(self.shape)
         slices = self.permutation(size).reshape(self.shape) + self.words(np.dtype(np.uint32)) / 2**32
         return low + slices * ((high - low) / size)
 
+    def runs(self, bits: int) -> Integers:
+        """Return integers below 2 ** bits made of long runs of ones or zeros, as carry chains need.
+
+        Up to three runs may be joined by a stretch of random bits, and by a lone bit or hole.
+        """
+        spans = _spans(bits)
+        noise = self.words(np.dtype(np.uint32)) & self.choice(np.concatenate([spans, 0 * spans]))
+        lone = 1 << self.integers(0, 2 * bits - 1)
+        mixed: Integers = (self.choice(spans) ^ noise ^ lone ^ -self.integers(0, 1)) & (1 << bits) - 1
+        return mixed
+
+    def patterned(self, low: ArrayLike, high: ArrayLike) -> Values:
+        """Return values of either sign from binades `low` to `high`, whose fractions are `runs`."""
+        bits = precision(self.signature.floating)
+        return self.scaled(self.runs(bits) | 1 << bits - 1, bits, self.integers(low, high))
+
     def significands(self, bits: int) -> Integers:
-        """Integers of exactly `bits` bits. Half are uniform; the rest have the runs that carries need."""
+        """Return integers of exactly `bits` bits: half uniform, and half with a run of ones or zeros."""
         top = 1 << bits - 1
         uniform = self.integers(0, top - 1)
         one, other = ((1 << self.integers(0, bits - 1)) - 1 for _ in range(2))
@@ -128,17 +152,17 @@ class Draw:
         return top | np.where(self.chance(0.5), uniform, self.among(*runs)) & (top - 1)
 
     def scaled(self, significands: Integers, bits: Integers | int, exponents: ArrayLike) -> Values:
-        """Significands of `bits` bits, put in the given binades with either sign."""
+        """Return significands of `bits` bits as values in the given binades, with random signs."""
         return self.signs() * significands * power(np.asarray(exponents) - (bits - 1))
 
     def floats(self, low: ArrayLike, high: ArrayLike) -> Values:
-        """Values of the source format of either sign, from binades `low` to `high` as far as it has them."""
+        """Return values of the source format, of either sign, from binades `low` to `high`."""
         source = self.signature.floating
         bits = precision(source)
         return held(source, self.scaled(self.significands(bits), bits, self.integers(low, high)))
 
     def plain_floats(self, low: ArrayLike, high: ArrayLike) -> Values:
-        """Like `floats` with uniform significands, and not yet rounded at the ends of the range."""
+        """Return values like `floats`, but uniform, and not yet rounded at the ends of the range."""
         bits = precision(self.signature.floating)
         return self.scaled(self.integers(1 << bits - 1, (1 << bits) - 1), bits, self.integers(low, high))
 
@@ -147,7 +171,7 @@ class Draw:
         return self.integers(1 << bits - 1, (1 << bits) - 1) | 1
 
     def subnormals(self) -> Values:
-        """Of every length equally often; one in ten is the largest, where a test for subnormals may slip."""
+        """Return subnormals of every length. One in ten is the largest, which a test for them may miss."""
         source = self.signature.floating
         bits = source.fraction_bits
         steps = np.where(self.chance(0.1), (1 << bits) - 1, self.distances(bits))
@@ -155,7 +179,7 @@ class Draw:
         return values
 
     def codes(self, values: ArrayLike, steps: ArrayLike | None = None) -> Bits:
-        """The source codes nearest to the values, then moved by `steps`."""
+        """Return the source codes nearest to the values, moved by `steps`."""
         source = self.signature.source
         codes = nearest(source, values)
         return codes if steps is None else stepped(source, codes, steps)

@@ -40,7 +40,7 @@ def hardest_floats(operation: Operation) -> Bits:
 
 
 def hardness(operation: Operation, code: int) -> float:
-    """-log2 of the exact result's distance from a midpoint, in steps."""
+    """Return -log2 of the exact result's distance from a midpoint, in steps."""
     with mpmath.workprec(160):
         exact = abs(_FUNCTIONS[operation][1](mpmath.mpf(float(FLOAT.decode(code)))))
         steps = exact / float(spacing(FLOAT, float(exact)))
@@ -48,7 +48,7 @@ def hardness(operation: Operation, code: int) -> float:
 
 
 def ranked(operation: Operation, ranges: Iterable[range]) -> list[tuple[int, float]]:
-    """The codes in the ranges that pass a float64 sieve, with their hardness, hardest first."""
+    """Return the codes in the ranges that pass a float64 sieve, with their hardness, hardest first."""
     found = [(code, hardness(operation, code)) for codes in ranges for code in _sieved(operation, codes)]
     return sorted(found, key=lambda entry: (-entry[1], entry[0]))
 
@@ -65,7 +65,7 @@ def _sieved(operation: Operation, codes: range) -> Iterator[int]:
 
 
 def _domain(operation: Operation) -> list[range]:
-    """Every other float gives NaN, an infinity, or what plainly rounds to 0 or 1."""
+    """Return the codes worth sweeping. Every other gives NaN, an infinity, or plainly 0 or 1."""
     if operation is Operation.EXP:
         ends = [2.0**-26, 88.72283935546875], [-(2.0**-26), -104.0]
         return [range(*FLOAT.encode(pair).tolist()) for pair in ends]

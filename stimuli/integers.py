@@ -11,14 +11,14 @@ from regulp.stimuli.shapes import Cases
 
 
 def every_length(draw: Draw) -> Cases:
-    """Magnitudes with any number of bits, of either sign."""
+    """Return integers with any number of significant bits, of either sign."""
     source = _format(draw)
     shifts = (draw.words(np.dtype(np.uint8)) & source.bits - 1).view(np.int8)
     return (source.encode(source.decode(draw.patterns()) >> shifts),)
 
 
 def wrapping(draw: Draw) -> Cases:
-    """Low bits at or within the destination's limits, under a lone high bit that a range check may miss."""
+    """Return values that fit the destination but for a lone high bit, which a range check may miss."""
     source, bits = _format(draw), draw.signature.destination.bits
     edges = draw.choice([0, 1 << bits - 1]) + draw.integers(-1, 1)
     low = draw.among(edges, draw.integers(0, (1 << bits - 1) - 1))
@@ -31,7 +31,7 @@ def equal_pairs(draw: Draw) -> Cases:
 
 
 def close_pairs(draw: Draw) -> Cases:
-    """One apart, or differing in a single bit."""
+    """Return pairs that are one apart, or differ in a single bit."""
     source = _format(draw)
     b = draw.second.patterns()
     a = draw.among(source.decode(b) + draw.signs(), source.decode(b) ^ 1 << draw.integers(0, source.bits - 1))
@@ -39,7 +39,7 @@ def close_pairs(draw: Draw) -> Cases:
 
 
 def at_the_limits(draw: Draw) -> Cases:
-    """Results at the ends of the range, and one or two beyond."""
+    """Return operands whose result is at an end of the range, or one or two beyond it."""
     source, operation = _format(draw), draw.signature.operation
     limit = draw.choice([source.lowest, source.highest])
     b: Integers = source.decode(draw.second.patterns())
@@ -62,7 +62,7 @@ def _any_scalar(draw: Draw) -> Cases:
 
 
 def _telling_scalars(draw: Draw, thorough: bool) -> Cases:
-    """Each bit both ways beside its neighbour, and the codes that passing through a number would change."""
+    """Return codes with each bit both ways, and those that passing through a number would change."""
     source = draw.signature.source
     ones = (1 << source.bits) - 1
     codes = [0, 1, ones, ones >> 1, ones - (ones >> 1), ones // 3, ones - ones // 3]

@@ -8,12 +8,12 @@ import numpy as np
 from regulp.formats import Bits, FloatFormat, Format, IntFormat
 from regulp.stimuli.codes import around, both_signs, negated, power, precision, spacing
 from regulp.stimuli.draws import Draw
-from regulp.stimuli.shapes import Cases
+from regulp.stimuli.shapes import Cases, joined
 
 
 @cache
 def essentials(format: Format) -> Bits:
-    """Few enough for each to be a scalar, or to be crossed three ways, in the smoke profile."""
+    """Return special values few enough for smoke to use each as a scalar, or cross them three ways."""
     if isinstance(format, IntFormat):
         half = 1 << format.bits - 1
         return format.encode([0, 1, 2, -1, half - 1, -half, 1 - half, half // 2])
@@ -24,7 +24,7 @@ def essentials(format: Format) -> Bits:
 
 @cache
 def specials(format: Format) -> Bits:
-    """Zeros, ones, infinities, NaNs, and both ends of the subnormal and of the normal range."""
+    """Return zeros, ones, infinities, NaNs, and both ends of the subnormal and normal ranges."""
     if isinstance(format, IntFormat):
         return essentials(format)
     codes = np.concatenate([essentials(format), format.encode([format.smallest_normal]), nans(format)[:2]])
@@ -33,7 +33,7 @@ def specials(format: Format) -> Bits:
 
 @cache
 def boundaries(format: Format) -> Bits:
-    """The specials, and the values at which a sum, product or quotient of two changes its kind."""
+    """Return the specials, and the values at which a sum, product or quotient leaves a range."""
     if isinstance(format, IntFormat):
         powers = around(format, both_signs(power(np.arange(format.bits))))
         return np.union1d(essentials(format), powers)
@@ -46,10 +46,36 @@ def boundaries(format: Format) -> Bits:
 
 
 def nans(format: FloatFormat) -> Bits:
-    """The payload of all ones, which a rounding carries out of, and each lone bit, which it may drop."""
+    """Return NaNs with a payload of all ones, which a rounding carries out of, or of one bit."""
     payloads = [(1 << format.fraction_bits) - 1, *(1 << bit for bit in range(format.fraction_bits))]
     codes = np.array(payloads, format.storage) | format.encode(np.inf)
     return np.concatenate([codes, negated(format, codes)])
+
+
+@cache
+def lone_bit_codes(format: FloatFormat) -> Bits:
+    """Return the positive codes that are one bit away from zero or from infinity.
+
+    Each is mistaken for that value if one input of the gate that detects it is broken.
+    """
+    bits = 1 << np.arange(format.bits - 1)
+    return np.concatenate([bits, bits ^ format.encode(np.inf)]).astype(format.storage)
+
+
+def against_ordinary(draw: Draw, magnitudes: Bits) -> Cases:
+    """Return each code, with a random sign, in each vector operand while the others hold ordinary values."""
+    signature = draw.signature
+    vectors = [index for index in range(signature.arity) if index != 1 or not signature.has_scalar]
+    count = len(vectors) * len(magnitudes)
+    rows = draw.registers(-(-count // signature.lanes))
+    case = np.resize(draw.permutation(count), rows.shape)
+    codes = magnitudes[case // len(vectors)]
+    signed = np.where(rows.chance(0.5), codes, negated(signature.floating, codes))
+    drawn = (rows.second if index == 1 else rows for index in range(signature.arity))
+    operands = [np.broadcast_to(each.codes(each.plain_floats(-2, 2)), rows.shape) for each in drawn]
+    for turn, index in enumerate(vectors):
+        operands[index] = np.where(case % len(vectors) == turn, signed, operands[index])
+    return tuple(operands)
 
 
 def unary_landmarks(format: Format) -> Bits:
@@ -59,14 +85,14 @@ def unary_landmarks(format: Format) -> Bits:
 
 
 def packed(draw: Draw, *operands: Bits) -> Cases:
-    """Listed cases in shuffled lanes; some come twice to fill the last register."""
+    """Shuffle listed cases into whole registers, repeating some to fill the last."""
     count, per_register = len(operands[0]), draw.signature.cases_per_register
     order = np.resize(draw.permutation(count), count + -count % per_register)
     return tuple(operand[order] for operand in operands)
 
 
 def crossed(draw: Draw, lists: Sequence[Bits]) -> Cases:
-    """Every combination. Where the second list holds scalars, random patterns fill up their registers."""
+    """Return every combination. If the second list holds scalars, random cases fill their registers."""
     if not draw.signature.has_scalar:
         return packed(draw, *(grid.reshape(-1) for grid in np.meshgrid(*lists)))
     first, scalars, *rest = lists
@@ -79,7 +105,7 @@ def crossed(draw: Draw, lists: Sequence[Bits]) -> Cases:
 
 
 def with_landmarks(draw: Draw, *codes: Bits) -> Cases:
-    """For one operand: the source's own landmarks and these codes, each once."""
+    """Return the cases of a unary operation: the source's landmarks and these codes, each once."""
     return packed(draw, np.unique(np.concatenate([unary_landmarks(draw.signature.source), *codes])))
 
 
@@ -88,10 +114,33 @@ def crossed_landmarks(draw: Draw, thorough: bool) -> Cases:
     source = signature.source
     if signature.arity == 1:
         return with_landmarks(draw)
-    if signature.arity == 3:
-        return crossed(draw, [specials(source) if thorough else essentials(source)] * 3)
+    if isinstance(source, IntFormat):
+        return _crossed_specials(draw, thorough)
+    edges = np.union1d(boundaries(source) & source.sign_bit - 1, lone_bit_codes(source))
+    blocks = [_crossed_specials(draw, thorough), against_ordinary(draw, edges)]
     if thorough:
-        return crossed(draw, [boundaries(source)] * 2)
+        plain = source.encode(both_signs([0, 1.5, source.largest, np.inf, source.smallest]))
+        signed = np.concatenate([lone_bit_codes(source), negated(source, lone_bit_codes(source))])
+        places = range(signature.arity)
+        blocks += [crossed(draw, [signed if i == place else plain for i in places]) for place in places]
+    return joined(blocks)
+
+
+def _crossed_specials(draw: Draw, thorough: bool) -> Cases:
+    signature = draw.signature
+    source = signature.source
+    if thorough:
+        return crossed(
+            draw, [specials(source) if signature.arity == 3 else boundaries(source)] * signature.arity
+        )
+    if signature.arity == 3 and signature.has_scalar:
+        return crossed(draw, [essentials(source)] * 3)
+    if signature.arity == 3:
+        # The signs matter most among zeros and infinities, so the other values get a random one.
+        signed = crossed(draw, [source.encode(both_signs([0, 1, np.inf]))] * 3)
+        rest = crossed(draw, [np.unique(essentials(source) & signature.floating.sign_bit - 1)] * 3)
+        signs = (draw.shaped(1, len(codes)).patterns()[0] & signature.floating.sign_bit for codes in rest)
+        return joined([signed, tuple(map(np.bitwise_or, rest, signs))])
     if not signature.has_scalar:
         return crossed(draw, [specials(source)] * 2)
     # Each scalar takes a register anyway, and that holds every byte.

@@ -17,7 +17,7 @@ LEAST_PATTERNS = 5
 
 
 def mask_patterns(draw: Draw, registers: int, group: int) -> Masks:
-    """The empty mask, then by turns: random, its opposite, single lane, tail, sparse, single hole."""
+    """Return the empty mask, then by turns: random, its opposite, one lane, tail, sparse, one hole."""
     groups = draw.signature.lanes // group
     turns = registers // 6 + 1
     rows, lane = draw.shaped(turns, groups), np.arange(groups)
@@ -31,7 +31,7 @@ def mask_patterns(draw: Draw, registers: int, group: int) -> Masks:
 
 
 def under_masks(draw: Draw, operands: Cases, masks: Masks) -> Cases:
-    """Adds the mask. Half of the inactive lanes get values that would stand out if they leaked."""
+    """Append the mask, and give half of the inactive lanes values that would show if they leaked."""
     signature, active = draw.signature, masks.reshape(-1)
     lanes = draw.shaped(len(active), 1)
     keep = active[:, None] | lanes.chance(0.5)
@@ -52,14 +52,16 @@ def fully_active(operands: Cases, lanes: int) -> Cases:
 
 
 def uniform_reductions(draw: Draw) -> Cases:
-    """One value in all active lanes: whatever stands in for the inactive ones must not beat or change it."""
+    """Return reductions with one value in all active lanes, which the inactive must not change."""
     signature = draw.signature
     source = signature.floating
     values = source.encode(both_signs([0, 1, source.largest, np.inf]))
     rows = draw.registers(len(values))
     lone = rows.ranks() == 0
-    masks = np.concatenate([lone, lone | rows.chance(0.5)])
-    return under_masks(draw, (np.tile(np.repeat(values, signature.lanes), 2),), masks)
+    # An odd length ends a tail inside a case, whatever its span.
+    tails = np.arange(signature.lanes) < draw.shaped(len(values), 1).integers(0, signature.lanes - 1) | 1
+    masks = np.concatenate([lone, lone | rows.chance(0.5), tails.reshape(lone.shape)])
+    return under_masks(draw, (np.tile(np.repeat(values, signature.lanes), 3),), masks)
 
 
 def _loud_codes(format: Format) -> Bits:

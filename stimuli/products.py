@@ -1,4 +1,7 @@
-"""Floating products and quotients. Each family draws the second operand and builds the first to suit it."""
+"""Families for floating products, many of which serve quotients too.
+
+Each family draws the second operand and builds the first to suit it.
+"""
 
 import numpy as np
 
@@ -17,24 +20,25 @@ from regulp.stimuli.codes import (
     tie_beside,
 )
 from regulp.stimuli.draws import Draw
-from regulp.stimuli.recipes import Family, Recipe, one_special, ordinary, random_patterns
+from regulp.stimuli.factors import nearly_short_products, odd_factors, tied_at_any_place, with_low_bits
+from regulp.stimuli.recipes import Family, Recipe, one_special, ordinary, patterned_fields, random_patterns
 from regulp.stimuli.shapes import Cases
 
 _CANDIDATES = 32
 
 
 def tied_products(draw: Draw) -> Cases:
-    """Two odd significands whose product has one bit more than the result holds."""
+    """Return exact ties: two odd significands whose product has one bit more than the result."""
     bits = precision(draw.signature.result)
     length = draw.second.integers(2, bits - 2)
     b = draw.second.integers(1 << length - 1, (1 << length) - 1) | 1
     first, last = -(-(1 << bits) // b), ((2 << bits) - 1) // b
     a = 2 * draw.integers(first // 2, (last - 1) // 2) + 1
-    return _scaled(draw, a, bits + 1 - length, b, length)
+    return scaled_operands(draw, a, bits + 1 - length, b, length)
 
 
 def nearly_tied_products(draw: Draw) -> Cases:
-    """Solves a * b = midpoint + r modulo the result's step, where r is a lone bit at any distance."""
+    """Return products a lone bit from a midpoint, at any distance, found by modular inverse."""
     bits = precision(draw.signature.floating)
     b = draw.second.odd_significands()
     inverse = inverse_modulo(b, bits)
@@ -45,45 +49,62 @@ def nearly_tied_products(draw: Draw) -> Cases:
     long = (top + miss) * inverse % (2 * top)
     mirrored = 2 * top - long
     a = np.where(short * b < 2 * top * top, short, np.maximum(long, mirrored))
-    return _scaled(draw, a, bits, b, bits)
+    return scaled_operands(draw, a, bits, b, bits)
 
 
-def nearly_tied_quotients(draw: Draw) -> Cases:
-    """Solves b * q + r = a * 2^(p+1) for an odd q of p + 1 bits: no quotient is nearer a midpoint."""
-    return _quotients_near(draw, precision(draw.signature.floating) + 1)
+def subnormal_sticky_bits(draw: Draw) -> Cases:
+    """Return subnormal products on a midpoint or a lone bit off it, at any depth."""
+    return _at_subnormal_midpoints(draw, *tied_at_any_place(draw))
 
 
-def nearly_exact_quotients(draw: Draw) -> Cases:
-    return _quotients_near(draw, precision(draw.signature.floating))
+def nearly_tied_subnormals(draw: Draw) -> Cases:
+    """Return small subnormal products that miss a midpoint by less than a significand's length can show."""
+    return _at_subnormal_midpoints(draw, *nearly_short_products(draw))
 
 
-def _quotients_near(draw: Draw, quotient_bits: int) -> Cases:
-    bits = precision(draw.signature.floating)
-    b, modulus = draw.odd_significands(), 1 << quotient_bits
-    remainder = draw.among(1, draw.distances(bits // 3) | 1)
-    quotient = remainder * inverse_modulo(b, quotient_bits) % modulus
-    a = (b * np.maximum(quotient, modulus - quotient) + modulus // 2) >> quotient_bits
-    return _scaled(draw, a, bits, b, bits)
+def _at_subnormal_midpoints(draw: Draw, a: Integers, b: Integers, place: Integers) -> Cases:
+    """Scale two integers so that bit `place` of their product is half of the smallest subnormal."""
+    lowest, bits = lowest_binade(draw.signature.result), precision(draw.signature.floating)
+    scale = draw.second.among(lowest, draw.second.integers(lowest, np.maximum(-2 * bits, lowest)))
+    first = draw.signs() * a * power(lowest - 1 - place - scale)
+    return _operands(draw, draw.codes(first), draw.second.signs() * b * power(scale))
 
 
-def exact_quotients(draw: Draw) -> Cases:
-    """A quotient and a divisor short enough for their product to fit; x / x is the commonest."""
-    bits = precision(draw.signature.floating)
-    length = draw.among(bits, draw.integers(1, bits), draw.integers(1, bits))
-    b = draw.integers(1 << length - 1, (1 << length) - 1)
-    quotient = draw.integers(1, ((1 << bits) - 1) // b)
-    return _scaled(draw, quotient * b, bits, b, length)
+def patterned_low_halves(draw: Draw) -> Cases:
+    """Return products whose low half is a chosen distance from a midpoint or an exact value."""
+    source = draw.signature.floating
+    bits, lowest, top = precision(source), lowest_binade(source), highest_binade(source)
+    b_length = draw.second.among(bits, bits, draw.second.integers(2, bits))
+    b, place = odd_factors(draw.second, b_length), b_length - 1
+    miss = draw.signs() * (draw.runs(bits) >> draw.integers(bits - place, bits))
+    a = with_low_bits(draw, b, bits, (draw.integers(0, 1) << place - 1) + miss, place)
+    second = np.where(b_length < bits, b * power(lowest), draw.second.scaled(b, bits, -top // 2))
+    return _operands(draw, draw.codes(draw.scaled(a, bits, draw.integers(bits, top))), second)
+
+
+def patterned_factors(draw: Draw) -> Cases:
+    """Return operands made of long runs of ones or zeros, with a normal result."""
+    reach = highest_binade(draw.signature.result) // 2 - 1
+    return _operands(draw, draw.codes(draw.patterned(-reach, reach)), draw.second.patterned(-reach, reach))
+
+
+def patterned_results(draw: Draw) -> Cases:
+    """Return results made of long runs, which the last adder's carries have crossed."""
+    result = draw.signature.result
+    reach = highest_binade(result) // 2
+    b = draw.second.among(draw.second.plain_floats(-3, 3), draw.second.patterned(-3, 3))
+    return _aimed(draw, draw.patterned(-reach, reach), b, draw.nudges())
 
 
 def textured(draw: Draw) -> Cases:
-    """Runs of ones and zeros, with results anywhere in the range."""
+    """Return operands with runs of ones and zeros, whose results lie anywhere in the range."""
     result = draw.signature.result
     reach = highest_binade(result) // 2 + 1
     return _operands(draw, draw.codes(draw.floats(-reach, reach)), draw.second.floats(-reach, reach))
 
 
 def aimed_at_ties(draw: Draw) -> Cases:
-    """Within an operand's step of a midpoint, where rounding twice differs from rounding once."""
+    """Return results very near a midpoint, where rounding twice differs from rounding once."""
     result = draw.signature.result
     reach = highest_binade(result) // 2
     ties = tie_beside(result, draw.plain_floats(-reach, reach))
@@ -91,7 +112,7 @@ def aimed_at_ties(draw: Draw) -> Cases:
 
 
 def carries(draw: Draw) -> Cases:
-    """Results that round up to a power of two, or just fail to."""
+    """Return results that round up to a power of two, or just fail to."""
     result = draw.signature.result
     reach = highest_binade(result) // 2
     below = draw.choice([0, 1, 1, 2]) * 2.0 ** -(precision(result) + 1)
@@ -101,7 +122,7 @@ def carries(draw: Draw) -> Cases:
 
 
 def last_ties(draw: Draw) -> Cases:
-    """Products of all ones: the midpoint that carries, which in the top binade is the overflow threshold."""
+    """Return products of all ones: ties that carry, and in the top binade overflow."""
     result = draw.signature.result
     ones, top = (2 << precision(result)) - 1, highest_binade(result)
     b = draw.second.signs() * draw.second.choice(
@@ -119,7 +140,7 @@ def overflows(draw: Draw) -> Cases:
 
 
 def underflows(draw: Draw) -> Cases:
-    """Results at both ends of the subnormal range, where tininess before and after rounding differ too."""
+    """Return results at both ends of the subnormal range, some tiny only before rounding."""
     result = draw.signature.result
     normal = 1 << result.fraction_bits
     steps = draw.choice([0.25, 0.5, 0.5, 1, 1.5, normal - 1, normal - 0.5, normal - 0.25, normal])
@@ -127,12 +148,12 @@ def underflows(draw: Draw) -> Cases:
 
 
 def subnormal_ties(draw: Draw) -> Cases:
-    """Normal operands whose result is near a subnormal midpoint."""
+    """Return normal operands whose result is near a subnormal midpoint."""
     return _aimed(draw, _subnormal_midpoints(draw), _attenuating(draw), draw.choice([0, 0, 0, 1, -1]))
 
 
 def shifted_ties(draw: Draw) -> Cases:
-    """A power of two shifts the first operand onto a midpoint, or off it by a lone bit at any distance."""
+    """Return operands that a power of two shifts onto a midpoint, or a lone bit off it."""
     source, result = draw.signature.floating, draw.signature.result
     ties = _subnormal_midpoints(draw)
     if precision(result) < precision(source):
@@ -141,7 +162,7 @@ def shifted_ties(draw: Draw) -> Cases:
 
 
 def subnormal_first(draw: Draw) -> Cases:
-    """A subnormal operand that the other lifts into the normal range, or pushes out of the range."""
+    """Return a subnormal that the other operand lifts into the normal range, or makes underflow."""
     top = highest_binade(draw.signature.floating)
     b = _amplifying(draw, 1 if draw.signature.has_scalar else -top // 2, top - 2)
     return _operands(draw, draw.codes(draw.subnormals()), b)
@@ -155,7 +176,7 @@ def subnormal_second(draw: Draw) -> Cases:
 
 
 def extreme_operands(draw: Draw) -> Cases:
-    """Both operands near an end of the range, where a reciprocal or a rescaling leaves it."""
+    """Return operands near the ends of the range, whose reciprocal or rescaling leaves it."""
     source = draw.signature.floating
     ends = [source.min_exponent, highest_binade(source) - 1]
     first, second = draw.choice(ends), draw.second.choice(ends)
@@ -171,14 +192,14 @@ def _subnormal_midpoints(draw: Draw) -> Values:
 
 
 def _amplifying(draw: Draw, low: int, high: int) -> Values:
-    """Second operands that scale the first by about 2^low to 2^high."""
+    """Return second operands that scale the first by about 2^low to 2^high."""
     if draw.signature.operation is Operation.DIV:
         low, high = -high - 1, -low - 1
     return draw.second.plain_floats(low, high)
 
 
 def _reaching(draw: Draw, product: float, low: int, high: int) -> Values:
-    """Like `_amplifying`. A register has one scalar, so take one with which a product comes close."""
+    """Return second operands like `_amplifying`. A scalar is chosen so that `product` is in reach."""
     if not draw.signature.has_scalar:
         return _amplifying(draw, low, high)
     candidates = draw.shaped(draw.shape[0], _CANDIDATES).plain_floats(low, high)
@@ -187,7 +208,7 @@ def _reaching(draw: Draw, product: float, low: int, high: int) -> Values:
 
 
 def _attenuating(draw: Draw) -> Values:
-    """Second operands that take a normal first one to the bottom of the result's subnormal range."""
+    """Return second operands that take a normal first one to the bottom of the subnormal range."""
     source = draw.signature.floating
     return _amplifying(draw, source.min_exponent, -precision(source) - 1)
 
@@ -197,8 +218,10 @@ def _aimed(draw: Draw, results: Values, b: Values, steps: Integers) -> Cases:
     return _operands(draw, draw.codes(a, steps), b)
 
 
-def _scaled(draw: Draw, a: Integers, a_bits: Integers | int, b: Integers, b_bits: Integers | int) -> Cases:
-    """Gives significands signs and exponents that keep the result normal."""
+def scaled_operands(
+    draw: Draw, a: Integers, a_bits: Integers | int, b: Integers, b_bits: Integers | int
+) -> Cases:
+    """Give two integer significands signs and exponents that keep the result normal."""
     reach = highest_binade(draw.signature.result) // 2 - 1
     first = draw.scaled(a, a_bits, draw.integers(-reach, reach))
     second = draw.second.scaled(b, b_bits, draw.second.integers(-reach, reach))
@@ -211,7 +234,7 @@ def _operands(draw: Draw, a: Bits, b: Values) -> Cases:
     return draw.either_order(a, draw.codes(b))
 
 
-_SHARED: dict[Family, int] = {
+SHARED_WITH_QUOTIENTS: dict[Family, int] = {
     subnormal_ties: 3,
     shifted_ties: 2,
     underflows: 2,
@@ -220,14 +243,24 @@ _SHARED: dict[Family, int] = {
     subnormal_first: 2,
     subnormal_second: 1,
     one_special: 2,
+    patterned_results: 4,
+    patterned_factors: 4,
+    patterned_fields: 3,
     textured: 2,
     ordinary: 2,
     extreme_operands: 1,
     random_patterns: 1,
 }
-PRODUCTS = Recipe({tied_products: 4, nearly_tied_products: 8, last_ties: 0} | _SHARED)
-NARROWED_PRODUCTS = Recipe({tied_products: 4, aimed_at_ties: 8, last_ties: 0} | _SHARED)
-QUOTIENTS = Recipe(
-    {nearly_tied_quotients: 10, exact_quotients: 3, nearly_exact_quotients: 2} | _SHARED,
+PRODUCTS = Recipe(
+    {
+        tied_products: 4,
+        nearly_tied_products: 8,
+        patterned_low_halves: 6,
+        subnormal_sticky_bits: 2,
+        nearly_tied_subnormals: 2,
+        last_ties: 0,
+    }
+    | SHARED_WITH_QUOTIENTS,
     standard_lanes=1 << 19,
 )
+NARROWED_PRODUCTS = Recipe({tied_products: 4, aimed_at_ties: 8, last_ties: 0} | SHARED_WITH_QUOTIENTS)

@@ -1,14 +1,16 @@
-"""A recipe lists cases and weighs families; this fills registers from it."""
+"""Recipes, which say what cases an operation gets, and the families that serve every operation."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
-from regulp.formats import FloatFormat
+from regulp.formats import Bits, FloatFormat
 from regulp.stimuli.draws import Draw
 from regulp.stimuli.landmarks import crossed_landmarks, specials
-from regulp.stimuli.shapes import Cases
+from regulp.stimuli.shapes import Cases, joined
+
+_MANY_FAMILIES = 12
 
 Family = Callable[[Draw], Cases]
 """Constructs as many cases of one kind as the draw's shape asks for."""
@@ -19,12 +21,12 @@ def random_patterns(draw: Draw) -> Cases:
 
 
 def ordinary(draw: Draw) -> Cases:
-    """Floats from 1/16 to 16 in magnitude, close enough to interact; for integers, any value."""
+    """Return floats from 1/16 to 16 in magnitude, close enough to interact, or any integers."""
     return _around_one(draw, 8)
 
 
 def moderate(draw: Draw) -> Cases:
-    """Floats over more binades than a significand has bits."""
+    """Return floats around 1, spread over more binades than a significand has bits."""
     return _around_one(draw, 16 if draw.signature.source.bits == 16 else 32)
 
 
@@ -37,8 +39,21 @@ def _around_one(draw: Draw, binades: int) -> Cases:
     return operands
 
 
+def patterned_fields(draw: Draw) -> Cases:
+    """Return floats whose exponent and fraction fields are each made of long runs of ones or zeros."""
+    source = draw.signature.floating
+    width = source.bits - 1 - source.fraction_bits
+
+    def operand(each: Draw) -> Bits:
+        exponents = each.among(0, each.runs(width), each.runs(width), each.integers(0, (1 << width) - 1))
+        fields = exponents << source.fraction_bits | each.runs(source.fraction_bits)
+        return np.asarray(fields | each.integers(0, 1) * source.sign_bit, source.storage)
+
+    return tuple(operand(draw.second if index == 1 else draw) for index in range(draw.signature.arity))
+
+
 def one_special(draw: Draw) -> Cases:
-    """A special value in any one vector operand, among ordinary or random ones."""
+    """Return cases with a special value in one vector operand, among ordinary or random ones."""
     signature = draw.signature
     vectors = [index for index in range(signature.arity) if index != 1 or not signature.has_scalar]
     place, tame = draw.choice(vectors), draw.second.chance(0.5)
@@ -51,27 +66,31 @@ def one_special(draw: Draw) -> Cases:
 @dataclass(frozen=True)
 class Recipe:
     families: Mapping[Family, int]
-    """With their weights. Each fills whole registers, at least one, so every lane sees every family."""
+    """With their weights. The first ones are served first where there is no room for all."""
     listed: Callable[[Draw, bool], Cases] = crossed_landmarks
-    """Whole registers of cases that are always tried; the flag asks for the longer list."""
+    """Returns whole registers of cases that are always tried. The flag asks for standard's longer list."""
     fillers: tuple[Family, ...] = (ordinary, moderate, random_patterns)
     """Random cases that cost little to make. The first also goes under partial masks."""
     standard_lanes: int = 1 << 18
-    """Of the standard profile's families and fillers together."""
-
-
-def joined(blocks: Iterable[Cases]) -> Cases:
-    return tuple(np.concatenate(operand, axis=None) for operand in zip(*blocks, strict=True))
+    """How many lanes the families and fillers get together in the standard profile."""
 
 
 def constructed(draw: Draw, families: Mapping[Family, int], registers: int) -> Cases:
-    """Each family gets one register, as far as they go, and its share of the rest."""
+    """Fill the registers from the families: each gets one slot, as far as they go, and its share of the rest.
+
+    A slot is a register, so that every lane sees every family. Where many families share few registers, it is
+    a quarter of one, unless a scalar or a reduction binds the lanes together.
+    """
+    signature = draw.signature
+    crowded = len(families) > _MANY_FAMILIES and registers < 4 * len(families)
+    splits = crowded and not signature.has_scalar and signature.span == 1
+    slots = registers * 4 if splits else registers
     weights = np.cumsum([0, *families.values()])
-    shares = np.diff(weights * max(registers - len(families), 0) // weights[-1])
-    counts = shares + (np.arange(len(families)) < registers)
+    shares = np.diff(weights * max(slots - len(families), 0) // weights[-1])
+    counts = shares + (np.arange(len(families)) < slots)
     blocks = []
     for family, count in zip(families, counts.tolist(), strict=True):
         if count:
-            rows = draw.registers(count)
+            rows = draw.shaped(count, signature.lanes // 4) if splits else draw.registers(count)
             blocks.append(tuple(np.broadcast_to(operand, rows.shape) for operand in family(rows)))
     return joined(blocks)

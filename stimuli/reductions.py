@@ -11,12 +11,12 @@ from regulp.stimuli import sums
 from regulp.stimuli.codes import Integers, both_signs, highest_binade, negated, power, precision, spacing
 from regulp.stimuli.draws import Draw
 from regulp.stimuli.landmarks import nans, packed, specials
-from regulp.stimuli.recipes import Family, Recipe, joined, moderate, ordinary
-from regulp.stimuli.shapes import Cases
+from regulp.stimuli.recipes import Family, Recipe, moderate, ordinary
+from regulp.stimuli.shapes import Cases, joined
 
 
 def order_probes(draw: Draw) -> Bits:
-    """One case for each node of the tree, which together fail every other order of summation.
+    """Return a case for each node of the tree; together they fail every other order of summation.
 
     Two huge values cancel at the node and swallow the units under it, so the sum counts the other lanes.
     Any other tree has a lowest node that it does not form, and there it swallows more.
@@ -34,19 +34,19 @@ def order_probes(draw: Draw) -> Bits:
 
 
 def same_sign(draw: Draw) -> Cases:
-    """Every node carries and rounds, and every lane counts."""
+    """Return lanes of one sign, so that every node carries and rounds and every lane counts."""
     return (draw.codes(draw.per_row.signs() * np.abs(draw.plain_floats(-1, 1))),)
 
 
 def cancelling(draw: Draw) -> Cases:
-    """Each value and its negative, anywhere: the sum is only the nodes' rounding errors."""
+    """Return values and their negatives in any lanes, whose sum is only the nodes' rounding errors."""
     rows, span = draw.shape
     values = draw.shaped(rows, span // 2).plain_floats(-3, 3)
     return (draw.codes(np.take_along_axis(np.hstack([values, -values]), draw.ranks(), axis=1)),)
 
 
 def _at_one_node(family: Family) -> Family:
-    """The terms of a hard addition, which meet at any node."""
+    """Turn a family of additions into reductions in which the two terms meet at any node."""
     return lambda draw: (
         _among_zeros(draw, *family(replace(draw.per_row, signature=replace(draw.signature, arity=2)))),
     )
@@ -61,7 +61,7 @@ def _among_zeros(draw: Draw, a: Bits, b: Bits) -> Bits:
 
 
 def _deciding_pairs(draw: Draw) -> Bits:
-    """One addition for each way in which a node can round, as few cases fit in the smoke profile."""
+    """Return one addition for each way in which a node can round, as smoke has room for few cases."""
     source = draw.signature.floating
     step, top_step = float(spacing(source, 1.0)), float(spacing(source, source.largest))
     pairs = [
@@ -79,14 +79,14 @@ def _deciding_pairs(draw: Draw) -> Bits:
 
 
 def overflowing_nodes(draw: Draw) -> Cases:
-    """A few values of the top binade, so that a node overflows or saturates where the total need not."""
+    """Return a few values of the top binade, so that a node overflows where the total need not."""
     top = highest_binade(draw.signature.floating)
     count = draw.per_row.integers(3, 6)
     return (draw.codes(np.where(draw.ranks() < count, draw.floats(top, top), draw.floats(top - 9, top - 7))),)
 
 
 def tiny(draw: Draw) -> Cases:
-    """Subnormal lanes; or normal ones, among zeros, whose sum may be subnormal."""
+    """Return subnormal lanes, or two normal ones among zeros whose sum may be subnormal."""
     source = draw.signature.floating
     normals = draw.floats(source.min_exponent, source.min_exponent) * (draw.ranks() < 2)
     small = (
@@ -96,7 +96,7 @@ def tiny(draw: Draw) -> Cases:
 
 
 def signed_zeros(draw: Draw) -> Cases:
-    """Zeros of one sign with up to two of the other."""
+    """Return zeros of one sign, with up to two of the other."""
     negative = _few(draw, 0, 2) ^ draw.per_row.chance(0.5)
     return (draw.signature.floating.encode(np.where(negative, -0.0, 0.0)),)
 
@@ -113,14 +113,14 @@ def few_infinities(draw: Draw, least: int = 1) -> Cases:
 
 
 def any_finite(draw: Draw) -> Cases:
-    """Any binade, with the lanes of a case up to a significand's length apart."""
+    """Return cases from any binade, whose lanes lie up to a significand's length apart."""
     source = draw.signature.floating
     top = draw.per_row.integers(source.min_exponent, highest_binade(source))
     return (draw.codes(draw.floats(top - draw.per_row.integers(0, precision(source)), top)),)
 
 
 def _extremes(draw: Draw, winners: NDArray[np.bool_]) -> Bits:
-    """The winners hold the extreme, of either sign; the others lie from one step to a binade behind."""
+    """Return cases that the `winners` win, with the other lanes from one step to a binade behind."""
     source = draw.signature.floating
     best = draw.per_row.floats(source.min_exponent + 1, highest_binade(source) - 1)
     behind: Integers = draw.distances(source.fraction_bits) * ~winners
@@ -132,7 +132,7 @@ def tied_extremes(draw: Draw) -> Cases:
 
 
 def zero_extremes(draw: Draw) -> Cases:
-    """The extreme is a zero, or the subnormal next to it, among zeros and values of the losing sign."""
+    """Return cases won by a zero or the least subnormal, among zeros and values of the losing sign."""
     source = draw.signature.floating
     losers = draw.codes(-power(draw.integers(-14, 3)))
     zeros = draw.choice(source.encode([0.0, -0.0, 0.0, -0.0, -source.smallest, source.smallest]))
@@ -140,7 +140,7 @@ def zero_extremes(draw: Draw) -> Cases:
 
 
 def _oriented(draw: Draw, codes: Bits) -> Bits:
-    """Cases are built for a maximum."""
+    """Negate cases that were built for a maximum, if the operation is a minimum."""
     signature = draw.signature
     return negated(signature.floating, codes) if signature.operation is Operation.REDUCE_MIN else codes
 
@@ -158,11 +158,13 @@ def _sum_landmarks(draw: Draw, thorough: bool) -> Cases:
 
 
 def _extreme_landmarks(draw: Draw, thorough: bool) -> Cases:
-    """Each lane of the register wins once; in the longer list, it also holds the one NaN once."""
+    """Return cases that each lane wins once. In the longer list each also holds the one NaN once."""
     signature = draw.signature
     rows = draw.registers(signature.span)
     place = np.arange(rows.shape[0])[:, None] // signature.cases_per_register == np.arange(signature.span)
-    blocks = [_uniform(draw), (_extremes(rows, place),)]
+    # A zero of the losing sign in every lane but the last, which wins only if the zeros are ordered.
+    zeros = signature.floating.encode(np.where(np.arange(signature.span) < signature.span - 1, -0.0, 0.0))
+    blocks = [_uniform(draw), (_extremes(rows, place),), packed(draw, _oriented(draw, zeros[None]))]
     if thorough:
         blocks += [(np.where(place, signature.floating.encode(np.nan), ordinary(rows)[0]),)]
     return joined(blocks)

@@ -7,7 +7,7 @@ import numpy as np
 from regulp.formats import Values
 from regulp.stimuli.codes import Integers, exponent_of, highest_binade, lowest_binade, power, precision
 from regulp.stimuli.draws import Draw
-from regulp.stimuli.recipes import Recipe, one_special, random_patterns
+from regulp.stimuli.recipes import Recipe, one_special, patterned_fields, random_patterns
 from regulp.stimuli.shapes import Cases
 from regulp.stimuli.unary import around_one, every_binade, negatives, positive_subnormals
 
@@ -16,7 +16,7 @@ _LARGEST_MISS = 1 << 13
 
 @cache
 def nearly_square(bits: int) -> Values:
-    """Numbers of `bits` bits that miss the square of an odd number of one more bit by least, best first.
+    """Return the numbers of `bits` bits whose roots lie closest to a midpoint, closest first.
 
     Hensel lifting solves q^2 = r modulo the number's last place, for each small r that has a solution.
     """
@@ -41,20 +41,31 @@ def near_midpoints(draw: Draw) -> Cases:
 
 
 def exact_squares(draw: Draw) -> Cases:
-    """And their neighbours, whose roots are nearly exact."""
+    """Return exact squares and their neighbours, whose roots are nearly exact."""
     root = draw.distances(precision(draw.signature.floating) // 2).astype(np.float64)
     return (draw.codes(_rescaled(draw, root * root), draw.nudges()),)
 
 
+def patterned_roots(draw: Draw) -> Cases:
+    """Return operands whose roots are made of long runs of ones or zeros."""
+    root = draw.patterned(0, 0)
+    return (draw.codes(_rescaled(draw, root * root), draw.nudges()),)
+
+
+def patterned_operands(draw: Draw) -> Cases:
+    """Return positive operands, subnormals too, whose fields are made of long runs."""
+    return (patterned_fields(draw)[0] & draw.signature.floating.sign_bit - 1,)
+
+
 def near_powers(draw: Draw) -> Cases:
-    """Just above and below each power of two, where roots are close to midpoints or carry."""
+    """Return operands just beside each power of two, whose roots are near a midpoint or carry."""
     source = draw.signature.floating
     powers = power(draw.integers(lowest_binade(source), highest_binade(source)))
     return (draw.codes(powers, draw.signs() * (draw.distances(source.fraction_bits // 2) - 1)),)
 
 
 def _rescaled(draw: Draw, values: Values) -> Values:
-    """Times a power of four, into any normal binade."""
+    """Multiply each value by a power of four that takes it into a random normal binade."""
     source = draw.signature.floating
     binades = draw.integers(source.min_exponent + 1, highest_binade(source))
     return values * power((binades - exponent_of(values)) & ~1)
@@ -66,6 +77,8 @@ RECIPE = Recipe(
         around_one: 6,
         exact_squares: 2,
         near_powers: 1,
+        patterned_roots: 2,
+        patterned_operands: 2,
         positive_subnormals: 1,
         every_binade: 2,
         one_special: 1,

@@ -13,8 +13,8 @@ from regulp.stimuli.catalog import recipe_for
 from regulp.stimuli.domains import whole_domain
 from regulp.stimuli.draws import Draw
 from regulp.stimuli.profiles import SMOKE_CASES, SMOKE_REGISTERS, Profile
-from regulp.stimuli.recipes import Recipe, constructed, joined
-from regulp.stimuli.shapes import Cases, Signature
+from regulp.stimuli.recipes import Recipe, constructed
+from regulp.stimuli.shapes import Cases, Signature, joined
 
 _MASKED_LANES = 1 << 15
 _BUDGET_BLOCK_LANES = 1 << 18
@@ -23,7 +23,7 @@ _BLOCKS_PER_CONSTRUCTED = 128
 
 
 def planned_cases(claim: Claim, profile: Profile, seed: int) -> tuple[Bits, ...]:
-    """Whole registers, one fresh array for each of `claim.operands`. Only the arguments decide them."""
+    """Return whole registers, as a fresh array for each operand. Only the arguments decide them."""
     signature, smoke = Signature.of(claim), profile is Profile.SMOKE
     if claim.masked:
         return _shaped(claim, _masked(signature, smoke, seed, claim.mask_group))
@@ -31,7 +31,7 @@ def planned_cases(claim: Claim, profile: Profile, seed: int) -> tuple[Bits, ...]
 
 
 def budget_cases(claim: Claim, seed: int, part: int, lanes: int) -> Iterator[tuple[Bits, ...]]:
-    """Further cases for the exhaustive profile, block by block, so that memory stays flat."""
+    """Yield further cases for the exhaustive profile, block by block, so that memory stays flat."""
     signature, size = Signature.of(claim), min(lanes, _BUDGET_BLOCK_LANES)
     for index in range(lanes // size):
         build = partial(_budget_block, size // signature.lanes, index)
@@ -59,7 +59,7 @@ def _unmasked(signature: Signature, smoke: bool, seed: int) -> Cases:
 
 
 def _telling(signature: Signature, seed: int, registers: int) -> Cases:
-    """The best use of a few registers."""
+    """Return the cases most likely to expose a fault that fit in so few registers."""
     if signature.input_bits <= 8 and not signature.has_scalar:
         (codes,) = whole_domain(Draw.seeded(signature, seed))
         return (np.resize(codes, registers * signature.lanes),)
@@ -92,7 +92,7 @@ def _budget_block(registers: int, index: int, draw: Draw, recipe: Recipe) -> Cas
 
 
 def _masked(signature: Signature, smoke: bool, seed: int, group: int) -> Cases:
-    """Telling cases with every lane active, then more under partial masks."""
+    """Return directed cases with every lane active, and then more under partial masks."""
     draw, lanes = Draw.seeded(signature, seed, "masks"), signature.lanes
     blocks = [masks.uniform_reductions(draw)] if signature.span > 1 else []
     registers = _smoke_registers(signature) - sum(block[-1].size for block in blocks) // lanes
@@ -132,7 +132,7 @@ def _under_patterns(draw: Draw, seed: int, registers: int, group: int) -> Cases:
 def _by_component(
     signature: Signature, key: tuple[object, ...], build: Callable[[Draw, Recipe], Cases]
 ) -> Cases:
-    """Builds flat operands. Sums of pairs and complex sums are real sums side by side."""
+    """Build flat operands. Sums of pairs and complex sums are built as real sums side by side."""
 
     def built(part: Signature, *name: object) -> Cases:
         return build(Draw.seeded(part, *key, *name), recipe_for(part))

@@ -1,7 +1,10 @@
 """What a generator may know about a claim, and what it hands back."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
+
+import numpy as np
 
 from regulp.formats import Bits, FloatFormat, Format
 from regulp.spec import Claim, Operation, Role, Rounding
@@ -9,6 +12,11 @@ from regulp.spec.terms import COMPARISONS
 
 Cases = tuple[Bits, ...]
 """One array of codes for each operand. A scalar operand is the second, or the only one."""
+
+
+def joined(blocks: Iterable[Cases]) -> Cases:
+    """Return the blocks' cases one after another, as one flat array for each operand."""
+    return tuple(np.concatenate(operand, axis=None) for operand in zip(*blocks, strict=True))
 
 
 @dataclass(frozen=True)
@@ -53,12 +61,12 @@ class Signature:
 
     @property
     def floating(self) -> FloatFormat:
-        """The source, for generators that serve floating operands only."""
+        """Return the source format, for generators that serve floating operands only."""
         assert isinstance(self.source, FloatFormat)
         return self.source
 
     @property
     def result(self) -> FloatFormat:
-        """The destination, for generators that serve floating results only."""
+        """Return the destination format, for generators that serve floating results only."""
         assert isinstance(self.destination, FloatFormat)
         return self.destination

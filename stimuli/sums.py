@@ -17,12 +17,12 @@ from regulp.stimuli.codes import (
     tie_beside,
 )
 from regulp.stimuli.draws import Draw
-from regulp.stimuli.recipes import Recipe, one_special, ordinary, random_patterns
+from regulp.stimuli.recipes import Recipe, one_special, ordinary, patterned_fields, random_patterns
 from regulp.stimuli.shapes import Cases
 
 
 def near_ties(draw: Draw) -> Cases:
-    """Sums on a midpoint, or off it by a lone bit at any distance."""
+    """Return sums on a midpoint, or off it by a lone bit at any distance."""
     b = _roomy(draw)
     gap = draw.integers(1, precision(draw.signature.floating) + 1)
     binade = exponent_of(b) - gap
@@ -31,7 +31,7 @@ def near_ties(draw: Draw) -> Cases:
 
 
 def close_gaps(draw: Draw) -> Cases:
-    """Every exponent gap at which the smaller term still reaches the guard bits."""
+    """Return terms at every exponent gap at which the smaller still reaches the guard bits."""
     b = _roomy(draw)
     reach = precision(draw.signature.floating) + 3
     return _terms(draw, draw.codes(draw.floats(exponent_of(b) - reach, exponent_of(b) + reach)), b)
@@ -43,16 +43,35 @@ def any_gaps(draw: Draw) -> Cases:
     return _terms(draw, draw.codes(draw.floats(*binades)), draw.second.floats(*binades))
 
 
-def cancellations(draw: Draw) -> Cases:
-    """Any number of leading bits cancel, up to all of them."""
+def patterned_terms(draw: Draw) -> Cases:
+    """Return terms made of long runs of ones or zeros, at every gap at which they interact."""
+    source = draw.signature.floating
+    top = draw.second.among(source.min_exponent + precision(source), highest_binade(source))
+    b = draw.second.patterned(source.min_exponent, top)
+    reach = draw.among(2, precision(source) + 3)
+    return _terms(draw, draw.codes(draw.patterned(exponent_of(b) - reach, exponent_of(b) + reach)), b)
+
+
+def patterned_sums(draw: Draw) -> Cases:
+    """Return sums made of long runs, which a carry or a borrow has crossed."""
     source = draw.signature.floating
     b = draw.second.floats(source.min_exponent, highest_binade(source))
+    binade = exponent_of(b) + draw.among(0, draw.integers(-precision(source), precision(source)))
+    return _terms(draw, draw.codes(draw.patterned(binade, binade + 1) - b, draw.nudges()), b)
+
+
+def cancellations(draw: Draw) -> Cases:
+    """Return sums in which any number of leading bits cancel, up to all of them."""
+    source = draw.signature.floating
+    low = source.min_exponent
+    top = draw.second.among(low + precision(source), highest_binade(source))
+    b = draw.second.among(draw.second.floats(low, top), draw.second.patterned(low, top))
     steps = draw.signs() * (draw.distances(precision(source)) - 1)
     return _terms(draw, draw.codes(-b, steps), b)
 
 
 def carries(draw: Draw) -> Cases:
-    """Sums that just reach the next binade or just miss it, and differences that just leave their own."""
+    """Return sums that just reach or just miss the next binade, or just drop out of their own."""
     b = _roomy(draw)
     edge = np.sign(b) * power(exponent_of(b) + draw.choice([0, 1, 1, 1, 2]))
     last_tie = edge * (1 - 2.0 ** -(precision(draw.signature.floating) + 1))
@@ -60,7 +79,7 @@ def carries(draw: Draw) -> Cases:
 
 
 def borrows(draw: Draw) -> Cases:
-    """A power of two less a term below its guard bit: the result's step halves, so the term still counts."""
+    """Return a power of two less a term below its guard bit, which counts because the step halves."""
     bits = precision(draw.signature.floating)
     b = binade_floor(_roomy(draw))
     binade = exponent_of(b) - bits - draw.choice([0, 1, 1, 2])
@@ -68,7 +87,7 @@ def borrows(draw: Draw) -> Cases:
 
 
 def overflows(draw: Draw) -> Cases:
-    """The second operand is any distance below the largest value, and the first closes the gap."""
+    """Return sums at the overflow threshold, with one term any distance below the largest value."""
     source = draw.signature.floating
     top_step = spacing(source, source.largest)
     b = held(
@@ -79,7 +98,7 @@ def overflows(draw: Draw) -> Cases:
 
 
 def underflows(draw: Draw) -> Cases:
-    """Normal terms with a subnormal sum, or one on the edge of the normal range."""
+    """Return normal terms whose sum is subnormal, or on the edge of the normal range."""
     source = draw.signature.floating
     b = draw.second.floats(source.min_exponent, source.min_exponent + 2)
     targets = draw.among(draw.subnormals(), draw.signs() * source.smallest_normal)
@@ -94,13 +113,13 @@ def subnormal_terms(draw: Draw) -> Cases:
 
 
 def _roomy(draw: Draw) -> Values:
-    """Second operands with room for whole significands below them."""
+    """Return second operands large enough that a whole significand fits below them."""
     source = draw.signature.floating
     return draw.second.floats(source.min_exponent + precision(source), highest_binade(source) - 2)
 
 
 def _terms(draw: Draw, a: Bits, b: Values) -> Cases:
-    """The operands with which the operation works out a + b."""
+    """Return the operands that make the operation compute a + b, whether it adds or subtracts."""
     first, second = draw.either_order(a, draw.codes(b))
     subtracts = draw.signature.operation in (Operation.SUB, Operation.ABS_SUB, Operation.EXP_SUB)
     return first, negated(draw.signature.floating, second) if subtracts else second
@@ -110,13 +129,16 @@ RECIPE = Recipe(
     {
         near_ties: 8,
         close_gaps: 5,
-        cancellations: 2,
+        cancellations: 4,
         carries: 2,
         borrows: 1,
         overflows: 1,
         underflows: 1,
         subnormal_terms: 1,
         one_special: 1,
+        patterned_terms: 4,
+        patterned_sums: 4,
+        patterned_fields: 2,
         any_gaps: 2,
         ordinary: 1,
         random_patterns: 1,

@@ -22,9 +22,9 @@ from regulp.stimuli.codes import (
 )
 from regulp.stimuli.draws import Draw
 from regulp.stimuli.hardest import hardest_floats
-from regulp.stimuli.landmarks import with_landmarks
+from regulp.stimuli.landmarks import against_ordinary, crossed_landmarks, with_landmarks
 from regulp.stimuli.recipes import Family, Recipe, moderate, one_special, ordinary, random_patterns
-from regulp.stimuli.shapes import Cases
+from regulp.stimuli.shapes import Cases, joined
 from regulp.stimuli.unary import any_subnormals, around_one, every_binade, negatives, positive_subnormals
 
 _LN2 = 0.6931471805599453
@@ -39,14 +39,14 @@ Arguments = Callable[[Draw], Values]
 
 @cache
 def exp_thresholds(result: FloatFormat) -> Values:
-    """Where Exp overflows, turns subnormal, reaches the smallest subnormal and underflows."""
+    """Return where Exp overflows, turns subnormal, reaches the least subnormal and underflows."""
     results = [overflow_threshold(result), result.smallest_normal, 1.5 * result.smallest, result.smallest / 2]
     with mpmath.workprec(53):
         return np.array([float(mpmath.log(value)) for value in results])
 
 
 def whole_range(draw: Draw) -> Values:
-    """Evenly over all results, so evenly over the reduced argument too."""
+    """Return an even cover of the arguments with a finite result, and so of the reduced argument."""
     overflow, *_, underflow = exp_thresholds(draw.signature.result)
     return draw.spread(underflow - 1, overflow + 1)
 
@@ -56,12 +56,12 @@ def first_period(draw: Draw) -> Values:
 
 
 def small_arguments(draw: Draw) -> Values:
-    """Every binade from where Exp rounds to 1 to where it has left the range."""
+    """Return arguments of every binade, from where Exp rounds to 1 to where it leaves the range."""
     return draw.floats(-precision(draw.signature.result) - 3, 7)
 
 
 def reduction_boundaries(draw: Draw) -> Values:
-    """Multiples of ln 2 over a power of two, where the reduced argument cancels or changes table entry."""
+    """Return multiples of ln 2 / 2^k, where the reduced argument cancels or changes table entry."""
     step = _LN2 * power(-draw.among(0, 1, draw.integers(0, _TABLE_BITS)))
     return _beside(draw, np.rint(whole_range(draw) / step) * step, draw.nudges())
 
@@ -86,7 +86,7 @@ def _direct(arguments: Arguments) -> Family:
 
 
 def _as_difference(arguments: Arguments) -> Family:
-    """Two operands that differ by the argument. Where the second is small, the difference is inexact."""
+    """Turn arguments of Exp into two operands that differ by them, often inexactly."""
 
     def differences(draw: Draw) -> Cases:
         source, wanted = draw.signature.floating, arguments(draw)
@@ -102,12 +102,12 @@ def _as_difference(arguments: Arguments) -> Family:
 
 
 def near_one(draw: Draw) -> Cases:
-    """At every distance from 1, where a logarithm cancels."""
+    """Return operands at every distance from 1, where a logarithm cancels."""
     return (draw.codes(1.0, draw.signs() * draw.distances(draw.signature.floating.fraction_bits)),)
 
 
 def table_boundaries(draw: Draw) -> Cases:
-    """Short significands and the square root of two, in any binade, with their neighbours."""
+    """Return short significands and the square root of two, in any binade, with their neighbours."""
     source = draw.signature.floating
     entries = 1 << draw.integers(0, _TABLE_BITS)
     significands = np.where(draw.chance(0.1), np.sqrt(2), 1 + draw.integers(0, entries - 1) / entries)
@@ -116,7 +116,7 @@ def table_boundaries(draw: Draw) -> Cases:
 
 
 def results_below_powers(draw: Draw) -> Cases:
-    """Logarithms at the top of a binade, where a relative error costs the most steps."""
+    """Return operands whose logarithm tops a binade, where a relative error costs the most steps."""
     source = draw.signature.floating
     scale = _LOG2_OF_BASE[draw.signature.operation]
     top = int(exponent_of((highest_binade(source) + 1) / scale))
@@ -129,7 +129,7 @@ def results_below_powers(draw: Draw) -> Cases:
 
 @cache
 def exact_powers(source: FloatFormat, operation: Operation) -> Values:
-    """Every power of the logarithm's base within the range."""
+    """Return every power of the logarithm's base within the range."""
     scale = _LOG2_OF_BASE[operation]
     exponents = range(int(lowest_binade(source) / scale), int((highest_binade(source) + 1) / scale) + 1)
     with mpmath.workprec(53):
@@ -148,6 +148,14 @@ def _exp_landmarks(draw: Draw, thorough: bool) -> Cases:
     source = draw.signature.floating
     thresholds = around(source, exp_thresholds(source), 256 if thorough else 4)
     return with_landmarks(draw, thresholds, _hardest(draw, thorough))
+
+
+def _difference_landmarks(draw: Draw, thorough: bool) -> Cases:
+    """Return the usual landmarks, and Exp's thresholds in either operand against ordinary values."""
+    source = draw.signature.floating
+    thresholds = np.abs([exp_thresholds(source), exp_thresholds(draw.signature.result)])
+    codes = np.tile(np.unique(around(source, thresholds)), 4)
+    return joined([crossed_landmarks(draw, thorough), against_ordinary(draw, codes)])
 
 
 def _log_landmarks(draw: Draw, thorough: bool) -> Cases:
@@ -173,7 +181,8 @@ EXP = Recipe(
 )
 EXP_OF_DIFFERENCE = Recipe(
     {_as_difference(each): weight for each, weight in _ARGUMENTS.items()}
-    | {sums.cancellations: 1, one_special: 1, ordinary: 2, moderate: 1, random_patterns: 1}
+    | {sums.cancellations: 1, one_special: 1, ordinary: 2, moderate: 1, random_patterns: 1},
+    _difference_landmarks,
 )
 LOGARITHMS = Recipe(
     {

@@ -8,13 +8,13 @@ from regulp.stimuli.shapes import Cases
 
 
 def every_binade(draw: Draw) -> Cases:
-    """Evenly over the positive finite codes."""
+    """Return an even cover of the positive finite codes."""
     source = draw.signature.floating
     return (draw.spread(1, source.largest_code).astype(source.storage),)
 
 
 def around_one(draw: Draw) -> Cases:
-    """Evenly over the codes from 1/2 to 2, where no scaling hides the error of a lookup table's entry."""
+    """Return an even cover of [1/2, 2), where no scaling hides the error of a lookup table's entry."""
     source = draw.signature.floating
     return (draw.spread(*source.encode([0.5, 2]).tolist()).astype(source.storage),)
 

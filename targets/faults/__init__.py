@@ -5,14 +5,23 @@ from collections.abc import Mapping, Sequence
 from regulp.formats import Bits
 from regulp.spec import Claim, InputError, suggestion
 from regulp.targets.emulator import Emulator
-from regulp.targets.faults import arithmetic, conversions, reductions, rounding, specials, vendor, wiring
+from regulp.targets.faults import (
+    arithmetic,
+    conversions,
+    divider,
+    reductions,
+    rounding,
+    specials,
+    vendor,
+    wiring,
+)
 from regulp.targets.faults.model import FaultModel
 
 __all__ = ["CATALOGUE", "FaultModel", "FaultTarget", "model_named"]
 
 CATALOGUE: dict[str, FaultModel] = {
     member.name: member
-    for module in (vendor, rounding, specials, arithmetic, reductions, conversions, wiring)
+    for module in (vendor, rounding, specials, arithmetic, divider, reductions, conversions, wiring)
     for member in vars(module).values()
     if isinstance(member, FaultModel)
 }

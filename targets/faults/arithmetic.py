@@ -1,10 +1,11 @@
 """Cheaper constructions of an instruction that cost its accuracy."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
-from regulp.formats import FLOAT, HALF, Bits
+from regulp.formats import BFLOAT16, FLOAT, HALF, Bits
 from regulp.spec import Claim, Operation
 from regulp.targets.emulator.conversions import inputs, narrow
 from regulp.targets.emulator.instructions import compute
@@ -29,7 +30,7 @@ def _doubles(claim: Claim, data: Data) -> list[Reals]:
 
 
 def _exponent(claim: Claim, data: Data) -> Reals:
-    """What Exp or ExpSub raises e to."""
+    """Return the value that Exp or ExpSub raises e to."""
     first, *subtracted = (inputs(claim, codes) for codes in data)
     return (first - subtracted[0] if subtracted else first).astype(np.float64)
 
@@ -50,6 +51,29 @@ def double_rounded_multiply_add(claim: Claim, data: Data) -> Bits:
         return narrow(a * b + c, claim)
     wider = Machine(claim, FLOAT)
     return narrow(wider.values(wider.fma(*map(wider.codes, _doubles(claim, data)))), claim)
+
+
+@fault(
+    "a multiply-add rounded twice where its result is subnormal",
+    double_rounded_multiply_add.applies,
+    # A float holds every bit of a subnormal bfloat16 sum that is near a midpoint.
+    lambda claim: claim.flushes or claim.source is BFLOAT16,
+)
+def double_rounded_subnormal_sum(claim: Claim, data: Data) -> Bits:
+    (once,), (twice,) = (
+        compute(claim, data),
+        double_rounded_multiply_add.run(replace(claim, masked=False), data),
+    )
+    return np.where(is_subnormal(once, claim.destination), twice, once)
+
+
+@fault("a multiply-add that drops a product lying below its guard bit", double_rounded_multiply_add.applies)
+def dropped_product(claim: Claim, data: Data) -> Data:
+    # It goes by the exponents alone, and so misses that the product can still borrow from a power of two.
+    values = _doubles(claim, data)
+    a, b, c = (np.frexp(each)[1] for each in values)
+    dropped = (a + b < c - precision(claim.source)) & np.isfinite(values).all(axis=0) & (values[2] != 0)
+    return compute(claim, [data[0] * ~dropped, *data[1:]])
 
 
 @fault(

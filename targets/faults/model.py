@@ -30,12 +30,12 @@ class FaultModel:
     variation: Unit
 
     def affects(self, claim: Claim) -> bool:
-        """Whether the model breaks the claim under every one of its readings."""
+        """Return whether the model breaks the claim under every one of its readings."""
         return self.applies(claim) and not self.harmless(claim)
 
     @np.errstate(all="ignore")
     def run(self, claim: Claim, operands: Data) -> Data:
-        """As `Target.run`. Apart from its fault a model rounds correctly, so that it can be recognised."""
+        """Run like a target. Apart from its fault a model rounds correctly, so it can be recognised."""
         if not self.applies(claim):
             return execute(claim, operands)
         return self.variation(replace(claim, ulp=0), operands)
@@ -44,7 +44,7 @@ class FaultModel:
 def fault(
     phrase: str, applies: Condition, harmless: Condition = lambda claim: False, *, sees_mask: bool = False
 ) -> Callable[[Variation], FaultModel]:
-    """Makes a model, named after the function. The emulator applies the mask unless `sees_mask` is set."""
+    """Make a model named after the function. The emulator applies the mask, unless `sees_mask`."""
 
     def model(variation: Variation) -> FaultModel:
         def unit(claim: Claim, data: Data) -> Data:
@@ -58,7 +58,7 @@ def fault(
 
 
 def computed(claim: Claim, data: Data, **changes: Any) -> Data:
-    """The results of an instruction that differs from the claim's in the fields given."""
+    """Return the results of an instruction that differs from the claim's in the fields given."""
     return compute(replace(claim, **changes), data)
 
 
@@ -68,7 +68,7 @@ def floating(element: Format) -> FloatFormat:
 
 
 def is_subnormal(codes: Bits, element: Format) -> Bits:
-    """True for the zeros too."""
+    """Return which codes are subnormal or zero."""
     record = floating(element)
     return codes & (record.sign_bit - 1) < 1 << record.fraction_bits
 

@@ -48,7 +48,7 @@ def _spoilt_by(spoil: Callable[[Reals], Reals], claim: Claim, data: Data) -> Bit
 
 
 def _keeping(extra_bits: int, to_whole: Callable[[Reals], Reals], claim: Claim, data: Data) -> Bits:
-    """Rounds a value of which only `extra_bits` below the last place are left."""
+    """Round as a unit does that keeps only `extra_bits` below the last place."""
     to = claim.destination
 
     def shortened(values: Reals) -> Reals:

@@ -14,12 +14,12 @@ NEAREST = (Rounding.RINT, Rounding.ROUND)
 
 
 def is_binary(element: Format) -> bool:
-    """Laid out as sign, exponent and fraction."""
+    """Return whether the format is laid out as sign, exponent and fraction."""
     return isinstance(element, FloatFormat) and not element.code_values
 
 
 def does(*operations: Operation) -> Condition:
-    """One of the operations, on real floating operands."""
+    """Return the condition that a claim is one of these operations, on real floating operands."""
     return lambda claim: claim.operation in operations and is_binary(claim.source) and not claim.is_complex
 
 
@@ -48,7 +48,7 @@ def rounding(claim: Claim) -> Rounding:
 
 
 def rounds(claim: Claim) -> bool:
-    """Promises the exact outcome of a rounding, in a mode, that can be inexact."""
+    """Return whether the claim promises a correctly rounded result that can be inexact."""
     source, destination = claim.source, claim.destination
     if allowance(claim) or divides_complex(claim):
         return False
@@ -67,14 +67,14 @@ def rounds_to_nearest(claim: Claim) -> bool:
 
 
 def has_ties(claim: Claim) -> bool:
-    """No root lies on a midpoint, and no quotient does unless it is subnormal."""
+    """Return whether a result can be a tie. No root can, and no quotient unless it is subnormal."""
     if claim.operation is Operation.SQRT or (claim.operation is Operation.DIV and claim.flushes):
         return False
     return rounds_to_nearest(claim)
 
 
 def rounds_subnormals(claim: Claim) -> bool:
-    """Can have an inexact result below the normal range. A sum there is always exact."""
+    """Return whether a subnormal result can be inexact. A sum there is always exact."""
     if not rounds(claim) or claim.flushes or not is_binary(claim.destination):
         return False
     if casts(claim):
@@ -83,7 +83,7 @@ def rounds_subnormals(claim: Claim) -> bool:
 
 
 def hides_negatives(claim: Claim) -> bool:
-    """Clamps them all to zero, however they were rounded."""
+    """Return whether the claim clamps every negative result to zero, however it was rounded."""
     return claim.saturating and not claim.destination.signed
 
 

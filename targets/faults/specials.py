@@ -32,7 +32,7 @@ def _computes_floats(claim: Claim) -> bool:
 
 
 def _subnormal_inputs_act_as_zero(claim: Claim) -> bool:
-    """Or so nearly that the bound hides the difference."""
+    """Return whether flushing a subnormal input never moves the result beyond the bound."""
     if _offers(claim, Choice.INPUTS_KEPT) or claim.operation is Operation.EXP:
         return True
     if claim.operation is Operation.EXP_SUB:
@@ -214,7 +214,7 @@ def nan_cut_to_infinity(claim: Claim, data: Data) -> Data:
 
 
 @fault(
-    "the least integer for NaN and for every value out of range, as on x86",
+    "the x86's least integer for NaN and values out of range (the lines that TestFloat flags invalid)",
     lambda claim: (
         is_binary(claim.source) and isinstance(claim.destination, IntFormat) and claim.destination.signed
     ),

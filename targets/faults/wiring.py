@@ -85,3 +85,14 @@ def empty_mask_as_full(claim: Claim, operands: Data) -> Data:
 )
 def inactive_as_zero(claim: Claim, operands: Data) -> Data:
     return compute(claim, [operands[0] * operands[1]])
+
+
+@fault("padding after a tail that counts as zero in a MAX or MIN", inactive_as_zero.applies, sees_mask=True)
+def zero_padded_tail(claim: Claim, operands: Data) -> Data:
+    lanes, mask = operands
+    registers = _by_register(claim, mask)
+    is_tail = (registers[:, :-1] >= registers[:, 1:]).all(axis=1) & (registers[:, 0] == 1)
+    padding = (
+        np.repeat(is_tail, claim.cases_per_register)[:, None] & (mask == 0) & mask.any(axis=1, keepdims=True)
+    )
+    return execute(claim, [lanes * ~padding, mask | padding])

@@ -15,6 +15,7 @@ from regulp.stimuli import (
     fused,
     hardest,
     products,
+    quotients,
     reductions,
     roots,
     sums,
@@ -219,7 +220,7 @@ def test_every_scalar_brings_a_product_between_the_largest_value_and_overflow(na
 
 @pytest.mark.parametrize("name", QUOTIENTS)
 def test_quotients_come_as_close_to_a_midpoint_as_any_can(name):
-    format, exact = results(name, products.nearly_tied_quotients)
+    format, exact = results(name, quotients.nearly_tied_quotients)
     misses = [past_tie(format, value) for value in exact]
     closest = Fraction(1, 2 << format.fraction_bits)
     assert share(0 < miss <= closest for miss in misses) > 0.2
@@ -229,7 +230,7 @@ def test_quotients_come_as_close_to_a_midpoint_as_any_can(name):
 
 @pytest.mark.parametrize("name", QUOTIENTS)
 def test_exact_quotients_are_exact(name):
-    format, exact = results(name, products.exact_quotients)
+    format, exact = results(name, quotients.exact_quotients)
     assert share(rounded(format, value) == value for value in exact) > 0.95
 
 

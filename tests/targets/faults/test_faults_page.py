@@ -25,3 +25,9 @@ def test_the_vendors_routines_give_the_values_shown(model, name, operands, wrong
     assert in_every_lane(FaultTarget(model), name, operands) == wrong
     assert in_every_lane(FaultTarget("vendor"), name, operands) == wrong
     assert in_every_lane(Emulator(), name, operands, ulp=0) == right
+
+
+@pytest.mark.parametrize(("model", "name", "operands", "wrong", "right"), quoted_by_row("| Reported fault |"))
+def test_the_reported_faults_give_the_values_shown(model, name, operands, wrong, right):
+    assert in_every_lane(FaultTarget(model), name, operands) == wrong
+    assert in_every_lane(Emulator(), name, operands, ulp=0) == right
