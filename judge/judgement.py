@@ -106,7 +106,7 @@ class Judgement:
         elif talliers:
             self._add_plainly(talliers, cases)
         for reading, failures in call.failures.items():
-            self.samples[reading].take(batch.operands, call.results, np.concatenate(failures))
+            self.samples[reading].take(batch, call.results, np.concatenate(failures))
         self.judged += len(cases)
         self._searched += 0 if planned else len(cases)
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 import yaml
 
 from regulp.formats import FORMATS
+from regulp.reports.causes import exact_matches
 from regulp.results.phrases import KIND_WORDS, one_line, printable
 from regulp.results.places import failing_routes, is_local, whereabouts
 from regulp.results.record import ClaimResult, Extent, Kind, Record, Verdict
@@ -64,7 +65,11 @@ def _comments(record: Record) -> Iterator[str]:
 def _models(claim: ClaimResult) -> dict[str, str]:
     """None beside known failures: the sample that was diagnosed may hold only those."""
     found = claim.evidence.diagnosis
-    return found.models if found and claim.tally.extents and not claim.tally.known else {}
+    return (
+        found.models
+        if found and exact_matches(claim) and claim.tally.extents and not claim.tally.known
+        else {}
+    )
 
 
 def _scopes(claim: ClaimResult) -> Iterator[tuple[str, dict[str, object]]]:

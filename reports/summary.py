@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from regulp.reports.wording import fault_model, measurement
+from regulp.reports.causes import explain
+from regulp.reports.wording import measurement
 from regulp.results.phrases import KIND_WORDS, clipped, counted, failure_count, listed, one_line, settings
 from regulp.results.places import describe_device, whereabouts
 from regulp.results.record import ClaimResult, Record, Resumed, Soak, Verdict
@@ -172,7 +173,7 @@ def findings(record: Record) -> list[Finding]:
         if claim.verdict not in (Verdict.PASS, Verdict.MEASURED):
             groups.setdefault((claim.verdict, _cause(claim, record)), []).append(claim)
     found = [Finding(verdict, cause, claims) for (verdict, cause), claims in groups.items()]
-    return sorted(found, key=lambda f: (_NEWS_FIRST.index(f.verdict), not fault_model(f.claims[0])))
+    return sorted(found, key=lambda f: (_NEWS_FIRST.index(f.verdict), explain(f.claims[0]).strength))
 
 
 def varied_failures(record: Record) -> list[ClaimResult]:
@@ -196,8 +197,8 @@ def _cause(claim: ClaimResult, record: Record) -> str:
             return failure_count(claim)
         if place := whereabouts(claim):
             return place
-        if model := fault_model(claim):
-            return f"matches {model}"
+        if heading := explain(claim).heading:
+            return one_line(heading)
         return ", ".join(words for kind, words in KIND_WORDS.items() if claim.tally.by_kind.get(kind))
     if problem := claim.evidence.problem:
         allowed = claim.verdict is Verdict.UNSUPPORTED and claim.unsupported_allowed

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from regulp.reports import causes
 from regulp.results.phrases import KIND_WORDS, counted, one_line, printable, settings, ulps
 from regulp.results.places import whereabouts
 from regulp.results.record import STEP_BUCKETS, Case, ClaimResult, Kind, Shown
@@ -133,24 +134,14 @@ def reading(result: ClaimResult) -> str:
     return f"{result.reading} (the closest; none fits)" if result.failed else result.reading
 
 
-def fault_model(result: ClaimResult) -> str:
-    """The phrase of the first model that fits, if any does."""
-    found = result.evidence.diagnosis
-    return one_line(next(iter(found.models.values()), "")) if found else ""
-
-
 def other_models(result: ClaimResult) -> str:
-    """The cases compared cannot tell these from the first."""
-    found = result.evidence.diagnosis
-    return one_line("; ".join([*found.models.values()][1:])) if found else ""
+    """Return the phrases of the models that the cases compared cannot tell from the one named."""
+    return one_line("; ".join(causes.exact_matches(result)[1:]))
 
 
 def diagnosis(result: ClaimResult) -> str:
-    """Empty where no fault model fits."""
-    found = result.evidence.diagnosis
-    if found is None or not found.models:
-        return ""
-    return f"matches {fault_model(result)} on all {counted(found.compared, 'case')} compared"
+    """Return the likely cause with the evidence for it, or nothing if the failures show none."""
+    return one_line(causes.explain(result).sentence, 400)
 
 
 def _claim_facts(result: ClaimResult) -> list[str]:

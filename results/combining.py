@@ -5,7 +5,18 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import TypeVar
 
 from regulp.results.places import cores_in, cores_text, largest_cells
-from regulp.results.record import STEP_BUCKETS, Case, Diagnosis, Evidence, Extent, Places, Tally, Verdict
+from regulp.results.record import (
+    STEP_BUCKETS,
+    Case,
+    Diagnosis,
+    Evidence,
+    Extent,
+    Likeness,
+    Places,
+    Tally,
+    Traits,
+    Verdict,
+)
 
 FAILURES_PER_GROUP = 3
 """Examples kept for each kind and suite."""
@@ -86,8 +97,34 @@ def _digests(one: str, other: str) -> str:
 def _diagnoses(one: Diagnosis | None, other: Diagnosis | None) -> Diagnosis | None:
     if one is None or other is None:
         return one or other
-    shared = {name: phrase for name, phrase in one.models.items() if name in other.models}
-    return Diagnosis(compared=one.compared + other.compared, models=shared)
+    return Diagnosis(
+        compared=one.compared + other.compared,
+        models={name: phrase for name, phrase in one.models.items() if name in other.models},
+        failures=one.failures and other.failures and one.failures + other.failures,
+        likeness={
+            name: _likeness(each, other.likeness[name])
+            for name, each in one.likeness.items()
+            if name in other.likeness
+        },
+        traits=_traits(one.traits, other.traits),
+    )
+
+
+def _likeness(one: Likeness, other: Likeness) -> Likeness:
+    first, second = one.differences, other.differences
+    return Likeness(
+        phrase=one.phrase,
+        reproduced=one.reproduced + other.reproduced,
+        extra=one.extra + other.extra,
+        differences=_traits(first, second) if first and second else first or second,
+    )
+
+
+def _traits(one: Traits, other: Traits) -> Traits:
+    return Traits(
+        inputs=[trait for trait in one.inputs if trait in other.inputs],
+        results=[trait for trait in one.results if trait in other.results],
+    )
 
 
 def _places(one: Places | None, other: Places | None) -> Places | None:

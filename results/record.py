@@ -149,10 +149,35 @@ class Tally(Stored):
         return self.failed - self.known
 
 
+class Traits(Stored):
+    """What every one of some cases has in common, the most telling first. Each completes "they ..."."""
+
+    inputs: list[str] = []
+    results: list[str] = []
+
+
+class Likeness(Stored):
+    """How near a fault model comes to the target on the cases compared."""
+
+    phrase: str
+    reproduced: Count
+    """The target's failures on which the model gives the same result."""
+    extra: Count
+    """The cases that the target passes and the model fails."""
+    differences: Traits | None = None
+    """Of the extra failures and those not reproduced. None where there are none."""
+
+
 class Diagnosis(Stored):
     compared: Count
     models: dict[str, str]
     """The fault models that reproduce every case compared, with a noun phrase for each. May be empty."""
+    failures: Count | None = None
+    """How many of the cases compared failed, where that was recorded."""
+    likeness: dict[str, Likeness] = {}
+    """Of each fault model that can break the claim."""
+    traits: Traits = Traits()
+    """Of the failures compared."""
 
 
 class Problem(Stored):

@@ -6,9 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from regulp.formats import Bits
-from regulp.judge.grading import failing, same_results
+from regulp.harness.run.traits import TraitFinder
+from regulp.judge.grading import grade, same_results
 from regulp.judge.judgement import Judgement
-from regulp.results.record import Diagnosis, Evidence
+from regulp.judge.rules import NOTHING
+from regulp.oracles import fast
+from regulp.oracles.answers import Flags
+from regulp.results.record import Diagnosis, Evidence, Likeness
 from regulp.spec import Claim, Reading
 
 
@@ -28,24 +32,41 @@ class ModelReplay:
 
 
 def diagnosed_evidence(judgement: Judgement, part: int) -> Evidence:
-    """Return the judgement's evidence, with the fault models that match its failures."""
-    evidence, reading = judgement.evidence(part), judgement.closest.reading
-    operands, results = judgement.samples[reading].cases()
-    evidence.diagnosis = _diagnose(judgement.claim, reading, operands, results) if operands else None
+    """Return the judgement's evidence, with a diagnosis of its failures."""
+    evidence, closest = judgement.evidence(part), judgement.closest
+    if sample := judgement.samples[closest.reading].cases(closest.failures_kept()):
+        evidence.diagnosis = _diagnose(judgement.claim, closest.reading, *sample)
     return evidence
 
 
-def _diagnose(claim: Claim, reading: Reading, operands: Sequence[Bits], results: Sequence[Bits]) -> Diagnosis:
-    """Find the models that give the same wrong results, and are right wherever the target is."""
+def _diagnose(
+    claim: Claim, reading: Reading, operands: Sequence[Bits], results: Sequence[Bits], counted: Flags
+) -> Diagnosis:
+    """Compare each model with the target. It matches if it has the same failures and no others."""
     from regulp.targets.faults import CATALOGUE
 
-    failed = failing(claim, reading, operands, results)
+    answer = fast.answer(claim, operands, reading)
+    grades = grade(claim, reading, answer, results)
+    failed, passed = counted & (grades.violations != NOTHING), counted & (grades.violations == NOTHING)
+    traits = TraitFinder(claim, operands, results, answer, grades)
 
-    def fits(name: str) -> bool:
+    def likeness(name: str) -> Likeness:
         modelled = ModelReplay(name)(claim, operands)
-        if not same_results(claim, results, modelled)[failed].all():
-            return False
-        return not failing(claim, reading, operands, modelled)[~failed].any()
+        reproduced = failed & same_results(claim, results, modelled)
+        extra = passed & (grade(claim, reading, answer, modelled).violations != NOTHING)
+        different = extra | (failed & ~reproduced)
+        return Likeness(
+            phrase=CATALOGUE[name].phrase,
+            reproduced=int(reproduced.sum()),
+            extra=int(extra.sum()),
+            differences=traits.of_inputs(different) if different.any() else None,
+        )
 
-    models = {name: model.phrase for name, model in CATALOGUE.items() if model.affects(claim) and fits(name)}
-    return Diagnosis(compared=len(failed), models=models)
+    models = {name: likeness(name) for name, model in CATALOGUE.items() if model.affects(claim)}
+    return Diagnosis(
+        compared=int(counted.sum()),
+        models={name: model.phrase for name, model in models.items() if model.differences is None},
+        failures=int(failed.sum()),
+        likeness=models,
+        traits=traits.of_failures(failed),
+    )

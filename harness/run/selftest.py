@@ -23,7 +23,7 @@ class Trial:
 def trials(
     models: Sequence[FaultModel], claims: Sequence[Claim], profile: Profile, seed: int
 ) -> Iterator[Trial]:
-    """A fault is caught once it has failed under every reading. The search is not asked to help."""
+    """Yield whether the planned inputs, without the search, fail each model under every reading."""
     for claim in claims:
         affecting = [model for model in models if model.affects(claim)]
         fitting = {model.name: list(claim.readings) for model in affecting}

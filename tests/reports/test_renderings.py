@@ -111,7 +111,7 @@ def test_a_stale_entry_is_flagged_only_for_judged_claims_that_it_missed(render):
 
 def test_a_diagnosis_is_given_only_where_a_model_fits(render):
     claim = result("Exp.half.hw", Verdict.FAIL)
-    assert "matches truncation on all 4,096 cases compared" in render(record([claim]))
+    assert "matches truncation (the same failures in all 4,096 cases compared)" in render(record([claim]))
     claim.evidence.diagnosis = Diagnosis(compared=4096, models={})
     assert "compared" not in render(record([claim]))
 
