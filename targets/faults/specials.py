@@ -28,7 +28,7 @@ def _offers(claim: Claim, choice: Choice) -> bool:
 
 
 def _computes_floats(claim: Claim) -> bool:
-    return is_binary(claim.destination) and claim.operation is not Operation.DUPLICATE
+    return is_binary(claim.results[0].format) and claim.operation is not Operation.DUPLICATE
 
 
 def _subnormal_inputs_act_as_zero(claim: Claim) -> bool:

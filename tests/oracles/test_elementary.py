@@ -15,6 +15,7 @@ from regulp.oracles.functions import FUNCTIONS
 from regulp.spec.functions import function_claim
 from regulp.stimuli.elementary import nearest_to_quarter_turns
 from regulp.targets.emulator import Emulator
+from regulp.targets.faults import CATALOGUE
 
 WIDE = gmpy2.context(precision=400)
 TINY = 2.0**-700
@@ -155,6 +156,14 @@ def test_the_emulator_keeps_every_such_claim(floating_spec):
     claims = [claim for claim in floating_spec.claims.values() if claim.custom]
     assert len(claims) == 186
     assert [claim.id for claim in claims if verdict_of(claim, Emulator()).verdict != "PASS"] == []
+
+
+def test_every_fault_model_can_be_replayed_to_diagnose_such_a_claim(floating_spec):
+    for claim in [claim for claim in floating_spec.select(["*.half.*"]) if claim.custom]:
+        operands = [codes[:128] for codes in smoke(claim)]
+        for model in CATALOGUE.values():
+            if model.applies(claim):
+                assert model.run(claim, operands)[0].dtype == claim.results[0].format.storage, model.name
 
 
 @pytest.mark.parametrize(
