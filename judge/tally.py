@@ -13,6 +13,7 @@ from regulp.judge.cases import RawCase, outcome_at
 from regulp.judge.classes import CIRCUMSTANCES, SUITE_OF_CLASS, circumstances, classify, kind_of, rule_of
 from regulp.judge.counting import Bytes, Counts, Integers
 from regulp.judge.deviations import magnitudes
+from regulp.judge.distinct import DistinctCounter
 from regulp.judge.grading import Grades
 from regulp.judge.rules import Errors
 from regulp.oracles.answers import Answer, case_codes
@@ -65,6 +66,7 @@ class Tallier:
         )
         self.counts.leading_scores[0] = 0
         self.by_deviation: Counter[int] = Counter()
+        self.inputs = DistinctCounter()
         self._extents = np.zeros((len(claim.operands), groups, 2), np.uint64)
         self._extents[..., 0] = np.iinfo(np.uint64).max
         self._leaders: dict[int, tuple[RawCase, int]] = {}
@@ -149,6 +151,7 @@ class Tallier:
         """Counts every case, and keeps the worst as examples."""
         counting.count(grades.steps, grades.errors, groups, block.bin_of_each, block.serial, self.counts)
         if groups.any():
+            self.inputs.add(block.operands, groups)
             for field, codes, extents in zip(self.claim.operands, block.operands, self._extents, strict=True):
                 counting.extend(*magnitudes(field, codes), groups, extents)
         serials = self.counts.leading_serials
@@ -195,7 +198,11 @@ class Tallier:
             by_suite=by_suite,
             by_rule=by_rule,
             by_deviation=+self.by_deviation,
-            extents={kind: extent for kind in by_kind if (extent := self._extent(kind))},
+            extents={kind: extent for kind in by_kind if (extent := self._extent(kind, 0))},
+            known_extents={
+                kind: extent for kind in by_kind if (extent := self._extent(kind, _UNEXCUSED_GROUPS))
+            },
+            distinct=self.inputs.counted(),
             histogram={bucket: cases for bucket, cases in zip(STEP_BUCKETS, histogram, strict=True) if cases},
             max_steps=int(counts.max_steps[0]),
             max_error=max(errors.values(), default=0.0),
@@ -215,10 +222,9 @@ class Tallier:
             for raw, group in map(self._leaders.__getitem__, serials[serials >= 0].tolist())
         ]
 
-    def _extent(self, kind: Kind) -> Extent | None:
-        groups = [
-            group for group, found in enumerate(_KINDS) if found is kind and self.counts.by_group[group]
-        ]
+    def _extent(self, kind: Kind, first_group: int) -> Extent | None:
+        numbered = enumerate(_KINDS, first_group)
+        groups = [group for group, found in numbered if found is kind and self.counts.by_group[group]]
         if not groups:
             return None
         steps = int(self.counts.leading_scores[groups].max())

@@ -6,9 +6,11 @@ from typing import TypeVar
 
 from regulp.results.places import cores_in, cores_text, largest_cells
 from regulp.results.record import (
+    MOST_DISTINCT,
     STEP_BUCKETS,
     Case,
     Diagnosis,
+    DistinctInputs,
     Evidence,
     Extent,
     Likeness,
@@ -150,6 +152,13 @@ def _extents(one: Extent, other: Extent) -> Extent:
     )
 
 
+def _distinct_inputs(one: DistinctInputs, other: DistinctInputs) -> DistinctInputs:
+    digests = sorted({*one.digests, *other.digests})
+    if one.too_many or other.too_many or len(digests) > MOST_DISTINCT:
+        return DistinctInputs(too_many=True)
+    return DistinctInputs(failures=one.failures + other.failures, digests=digests)
+
+
 def _tallies(one: Tally, other: Tally) -> Tally:
     histogram = _joined(one.histogram, other.histogram, operator.add)
     return Tally.model_validate(
@@ -161,6 +170,8 @@ def _tallies(one: Tally, other: Tally) -> Tally:
             "by_rule": _joined(one.by_rule, other.by_rule, operator.add),
             "by_deviation": _joined(one.by_deviation, other.by_deviation, operator.add),
             "extents": _joined(one.extents, other.extents, _extents),
+            "known_extents": _joined(one.known_extents, other.known_extents, _extents),
+            "distinct": _distinct_inputs(one.distinct, other.distinct),
             "histogram": {bucket: histogram[bucket] for bucket in STEP_BUCKETS if bucket in histogram},
             "max_steps": max(one.max_steps, other.max_steps),
             "max_error": max(one.max_error, other.max_error),

@@ -19,6 +19,9 @@ BIN_BITS = 7
 STEP_BUCKETS = ("0", "1", "2", "3", "4", "5-16", "17-256", "257-65536", ">65536", "no distance")
 """Keys of a histogram, in order. A NaN or a dictated infinity has no distance from a number."""
 
+MOST_DISTINCT = 100
+"""The distinct inputs of a claim's failures are counted up to this many."""
+
 Count = Annotated[int, Field(ge=0, lt=1 << 63)]
 Ulps = Annotated[float, Field(ge=0)]
 Digest = Annotated[str, Field(pattern=r"^[0-9a-f]{16}$")]
@@ -109,7 +112,7 @@ class Case(Stored):
 
 
 class Extent(Stored):
-    """The failures of one kind that no deviation covers."""
+    """How far some failures of one kind reach."""
 
     count: Count
     max_steps: Count | None
@@ -117,6 +120,16 @@ class Extent(Stored):
     lowest: list[int]
     highest: list[int]
     """Bit patterns, sign bit cleared for floating formats, over all elements of each operand."""
+
+
+class DistinctInputs(Stored):
+    """The different inputs among some failures, as a plan may send one input many times."""
+
+    failures: Count = 0
+    """How many failures had their inputs looked at. The digests are all there is only if this is `failed`."""
+    digests: list[Digest] = []
+    too_many: bool = False
+    """There are more than `MOST_DISTINCT`, and nothing else is kept."""
 
 
 class Tally(Stored):
@@ -132,6 +145,9 @@ class Tally(Stored):
     by_deviation: dict[int, Count] = {}
     """Failures inside each entry, by its position in `Record.deviations`."""
     extents: dict[Kind, Extent] = {}
+    """Of the failures that no deviation covers."""
+    known_extents: dict[Kind, Extent] = {}
+    distinct: DistinctInputs = DistinctInputs()
     histogram: dict[str, Count] = {}
     max_steps: Count = 0
     max_error: Ulps = 0.0
