@@ -3,7 +3,8 @@
 import csv
 import io
 
-from regulp.reports import summary, wording
+from regulp.reports import deviations, summary, wording
+from regulp.reports.examples import ranked_failures
 from regulp.results import phrases
 from regulp.results.places import whereabouts
 from regulp.results.record import Kind, Record
@@ -23,7 +24,7 @@ COLUMNS = (
 
 def render_csv(record: Record) -> str:
     stale: dict[str, list[int]] = {}
-    for position, names in summary.stale_entries(record).items():
+    for position, names in deviations.stale_entries(record).items():
         for name in names:
             stale.setdefault(name, []).append(position + 1)
     notes = " ".join(f"{label}: {words}" for label, words in summary.qualifications(record).items())
@@ -43,9 +44,11 @@ def render_csv(record: Record) -> str:
             *(tally.by_kind.get(kind, 0) for kind in _VALUE_KINDS),
             claim.reading,
             whereabouts(claim) or wording.diagnosis(claim),
-            phrases.one_line(problem.message, 1000) if problem else "; ".join(summary.excuses(claim, record)),
+            phrases.one_line(problem.message, 1000)
+            if problem
+            else "; ".join(deviations.reasons(claim, record)),
             " ".join(map(str, stale.get(claim.id, [])[:STALE_ENTRIES])),
-            next((case.reproducer for case in tally.failures + tally.known_failures), ""),
+            next((case.reproducer for case in ranked_failures(claim)), ""),
         )
         cells = (_inert(cell) if isinstance(cell, str) else cell for cell in row)
         writer.writerow([*cells, *run, *(tally.by_kind.get(kind, 0) for kind in _DEVICE_KINDS)])

@@ -1,4 +1,4 @@
-"""Drafts a deviations file that covers a run's unexcused failures, and as little else as it can."""
+"""Drafts a deviations file that covers the failures that none covers yet, and as little else as it can."""
 
 import json
 from collections.abc import Iterator, Mapping
@@ -9,15 +9,13 @@ from regulp.formats import FORMATS
 from regulp.reports.causes import exact_matches
 from regulp.results.phrases import KIND_WORDS, one_line, printable
 from regulp.results.places import failing_routes, is_local, whereabouts
-from regulp.results.record import ClaimResult, Extent, Kind, Record, Verdict
+from regulp.results.record import MOST_STEPS, ClaimResult, Extent, Kind, Record, Verdict
 
 FORMAT_VERSION = 1
-_MOST_STEPS = 2**31 - 2
-"""Counts of steps stop here, so this one is no limit."""
 
 
 class _Quoted(str):
-    """Other YAML readers take an unquoted 00000001:10 for a number."""
+    """Marks text to be quoted, as other YAML readers take an unquoted 00000001:10 for a number."""
 
 
 class _Dumper(yaml.SafeDumper):
@@ -30,7 +28,7 @@ _Dumper.add_representer(
 
 
 def draft_deviations(record: Record) -> str:
-    """Claims with equal conditions share an entry."""
+    """Return the file's text. Claims with equal conditions share an entry."""
     entries: dict[str, tuple[list[str], dict[str, object]]] = {}
     for claim in record.claims:
         for seen, conditions in () if is_local(claim) else _scopes(claim):
@@ -54,8 +52,9 @@ def _comments(record: Record) -> Iterator[str]:
     for claim in filter(is_local, failing):
         place = whereabouts(claim) or "not the same everywhere"
         yield f"No entry for {claim.id}, as its failures do not follow from the inputs: {place}."
-    if any(map(_models, failing)):
-        yield "Models were matched on a sample. Where several fit a claim, keep those that a rerun needs."
+    others = {name: None for claim in failing for name in list(_models(claim))[1:]}
+    if others:
+        yield f"Models were matched on a sample. If a rerun fails, these fit too: {', '.join(others)}."
     if record.deviations:
         yield "That run had a deviations file, which these entries add to: keep its entries too."
     if any(len(claim.evidence.parts) < claim.total_parts for claim in failing):
@@ -63,7 +62,7 @@ def _comments(record: Record) -> Iterator[str]:
 
 
 def _models(claim: ClaimResult) -> dict[str, str]:
-    """None beside known failures: the sample that was diagnosed may hold only those."""
+    """Return the models that fit, or none beside known failures, which may be all that was compared."""
     found = claim.evidence.diagnosis
     return (
         found.models
@@ -73,24 +72,27 @@ def _models(claim: ClaimResult) -> dict[str, str]:
 
 
 def _scopes(claim: ClaimResult) -> Iterator[tuple[str, dict[str, object]]]:
-    """What was seen, and its conditions: for each model that fits, or else for each kind of failure."""
+    """Yield what was seen and its conditions: for the diagnosed model, or else for kinds that reach alike."""
     extents = claim.tally.extents
     if models := _models(claim):
-        for name, phrase in models.items():
-            yield f"matches {one_line(phrase)}", {"model": name, **_conditions(claim, extents)}
-    else:
-        for kind, extent in extents.items():
-            yield KIND_WORDS[kind], _conditions(claim, {kind: extent})
+        name, phrase = next(iter(models.items()))
+        yield f"matches {one_line(phrase)}", {"model": name, **_conditions(claim, extents)}
+        return
+    alike: dict[str, dict[Kind, Extent]] = {}
+    for kind, extent in extents.items():
+        alike.setdefault(extent.model_dump_json(exclude={"count"}), {})[kind] = extent
+    for some in alike.values():
+        yield ", ".join(KIND_WORDS[kind] for kind in some), _conditions(claim, some)
 
 
 def _conditions(claim: ClaimResult, extents: Mapping[Kind, Extent]) -> dict[str, object]:
-    steps = max(_MOST_STEPS if each.max_steps is None else each.max_steps for each in extents.values())
+    steps = max(MOST_STEPS if each.max_steps is None else each.max_steps for each in extents.values())
     lowest = map(min, zip(*(extent.lowest for extent in extents.values()), strict=False))
     highest = map(max, zip(*(extent.highest for extent in extents.values()), strict=False))
     conditions: dict[str, object] = {"kinds": [kind.value for kind in Kind if kind in extents]}
     if routes := failing_routes(claim.evidence.places):
         conditions["routes"] = routes
-    if steps < _MOST_STEPS:
+    if steps < MOST_STEPS:
         conditions["max_steps"] = steps
     element = FORMATS[claim.promise.lead_format]
     operands = next((case.operands for case in claim.tally.failures), [])

@@ -2,7 +2,7 @@
 
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from regulp.reports import summary, wording
+from regulp.reports import deviations, summary, wording
 from regulp.results import phrases
 from regulp.results.record import ClaimResult, Record, Verdict
 from regulp.results.verdicts import has_judged
@@ -31,7 +31,7 @@ def render_junit(record: Record) -> str:
             SubElement(suite, "testcase", classname="regulp", name=test), "failure", Verdict.FAIL, line
         )
     lines = [f"{top.title}. {top.counts}", *(f"{label}: {words}" for label, words in notes.items())]
-    lines += [f"Stale deviation: {note}" for note in summary.stale_notes(record, STALE_ENTRIES)]
+    lines += [f"Stale deviation: {note}" for note in deviations.stale_notes(record, STALE_ENTRIES)]
     SubElement(suite, "system-out").text = "\n".join(lines)
 
     tags = {"tests": "testcase", "failures": "*/failure", "errors": "*/error", "skipped": "*/skipped"}
@@ -50,7 +50,7 @@ def _add_claim(suite: Element, claim: ClaimResult, record: Record) -> None:
         _add_outcome(test, "failure", claim.verdict, phrases.failure_count(claim), details)
     elif claim.verdict is Verdict.KNOWN:
         # An expected failure is a skip in JUnit, as pytest writes one: neither red nor a plain pass.
-        reasons = phrases.listed(summary.excuses(claim, record), 3)
+        reasons = phrases.listed(deviations.reasons(claim, record), 3)
         _add_outcome(test, "skipped", claim.verdict, f"{phrases.failure_count(claim)}: {reasons}")
     elif claim.verdict is Verdict.MEASURED:
         _add_outcome(test, "skipped", claim.verdict, wording.measurement(claim))

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from regulp.reports import summary, wording
+from regulp.reports import deviations, summary, wording
 from regulp.reports.matrix import Block, Cell, blocks, cell_mark, cell_share
 from regulp.results import phrases
 from regulp.results.places import whereabouts
@@ -14,6 +14,7 @@ CLAIMS_IN_TABLE = 60
 CLAIMS_IN_FULL = 10
 CASES_PER_CLAIM = 2
 CAUSES = 20
+DEVIATIONS = 40
 STALE_ENTRIES = 20
 CELLS_IN_LIST = 40
 SETTINGS = 40
@@ -31,10 +32,11 @@ def render_markdown(record: Record) -> str:
         *(f"> **{label}:** {_text(words, 1500)}" for label, words in summary.qualifications(record).items()),
         *(
             f"> **Stale deviation:** {_text(note, 600)}"
-            for note in summary.stale_notes(record, STALE_ENTRIES)
+            for note in deviations.stale_notes(record, STALE_ENTRIES)
         ),
         *_failures(record),
         *_other_findings(record),
+        *_deviations(record),
     ]
     for block in blocks(record):
         parts += [f"## {block.title}", _matrix(block)]
@@ -98,6 +100,20 @@ def _other_findings(record: Record) -> Iterator[str]:
             yield _fenced(finding.cause, 1000)
         if hidden := sum(len(finding.claims) for finding in alike[CAUSES:]):
             yield f"And {hidden:,} more: report.html and report.csv have them all."
+
+
+def _deviations(record: Record) -> Iterator[str]:
+    uses = deviations.entry_uses(record)
+    if not uses:
+        return
+    rows = (
+        (str(use.number), _text(use.entry.reason), use.words, _text(phrases.listed(list(use.covered), 4)))
+        for use in uses[:DEVIATIONS]
+    )
+    yield "## Known deviations"
+    yield _table(("Entry", "Reason", "Covered", "Claims"), rows)
+    if len(uses) > DEVIATIONS:
+        yield f"And {len(uses) - DEVIATIONS:,} more entries."
 
 
 def _matrix(block: Block) -> str:

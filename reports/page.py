@@ -1,22 +1,21 @@
-"""report.html: one self-contained page. Only its filters need JavaScript."""
+"""Renders report.html: one self-contained page, which can be read and printed without JavaScript."""
 
+from collections import Counter
 from functools import cache
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
 
-from regulp.reports import plot, summary, wording
-from regulp.reports.matrix import blocks
-from regulp.results import bins, phrases
-from regulp.results.places import whereabouts
-from regulp.results.record import STEP_BUCKETS, Case, ClaimResult, Kind, Record, Verdict
-from regulp.results.verdicts import is_judged, worst_verdict
+from regulp.reports import claim_panel, core_map, deviations, examples, plot, summary, vocabulary, wording
+from regulp.reports.matrix import Block, blocks
+from regulp.results import bins, phrases, places
+from regulp.results.record import ClaimResult, Kind, Record
 
-CASES_BYTES = 1_800_000
+EVIDENCE_BYTES = 1_600_000
 MESSAGES_CHARACTERS = 150_000
 """Both are shared out among the claims, which keeps the page under 5 MB when they all fail."""
-MOST_FAILURES = 8
-_CASE_MARKUP_BYTES = 330
+MOST_DEVIATIONS = 500
+_DEVIATION_LINKS = 4000
 
 _TEMPLATES = Path(__file__).parent / "templates"
 _SHORT_KINDS = {
@@ -33,22 +32,26 @@ _SHORT_KINDS = {
 def render_html(record: Record) -> str:
     claims = record.claims
     problems = sum(claim.evidence.problem is not None for claim in claims)
-    stale = summary.stale_entries(record)
+    stale = deviations.stale_entries(record)
+    uses = deviations.entry_uses(record)[:MOST_DEVIATIONS]
     page = _template().render(
         record=record,
         top=summary.headline(record),
         counts=summary.verdict_counts(claims),
         findings=summary.findings(record),
         blocks=blocks(record),
+        uses=uses,
+        links_per_entry=_DEVIATION_LINKS // max(len(uses), 1),
         stale=stale,
         stale_numbers=[str(position + 1) for position in stale],
         interfaces=sorted({claim.promise.interface for claim in claims}),
         dtypes=sorted({name for claim in claims for name in claim.promise.dtype.split("-")}),
         checked=sum(claim.checked for claim in claims),
-        complete=sum(claim.coverage == "complete" for claim in claims),
-        case_bytes=CASES_BYTES // max(sum(map(_shares, claims)), 1),
+        coverage=_coverage(claims),
+        device_facts=list(dict.fromkeys(name for device in record.devices for name in device.facts)),
+        share_bytes=EVIDENCE_BYTES // max(sum(map(claim_panel.shares, claims)), 1),
         message_limit=min(max(MESSAGES_CHARACTERS // max(problems, 1), 100), 20_000),
-        style=(_TEMPLATES / "report.css").read_text("utf-8"),
+        style="".join((_TEMPLATES / name).read_text("utf-8") for name in ("report.css", "print.css")),
         script=(_TEMPLATES / "report.js").read_text("utf-8"),
     )
     return phrases.printable(page)
@@ -64,102 +67,52 @@ def _template() -> Template:
         lstrip_blocks=True,
     )
     environment.globals.update(
-        wording=wording,
+        panel=claim_panel,
+        core_map=core_map,
+        deviations=deviations,
+        examples=examples,
         phrases=phrases,
-        is_judged=is_judged,
-        worst_verdict=worst_verdict,
-        summary=summary,
+        places=places,
         plot=plot,
+        summary=summary,
+        wording=wording,
         promised=_promised,
         measured=_measured,
-        claim_facts=_claim_facts,
-        shown_cases=_shown_cases,
-        histogram=_histogram,
+        block_words=_block_words,
+        device_reach=_device_reach,
     )
     return environment.get_template("report.html")
 
 
+def _coverage(claims: list[ClaimResult]) -> str:
+    counts = Counter(claim.coverage for claim in claims if claim.checked)
+    kinds = {"complete": "every input for", "sampled": "a sample for"}
+    words = [f"{kinds[kind]} {phrases.counted(count, 'claim')}" for kind, count in sorted(counts.items())]
+    return "; ".join(words) or "none"
+
+
+def _device_reach(record: Record) -> dict[str, str]:
+    """Say, by device, how many of the judged claims ran on every one of its cores."""
+    judged, short = sum(bool(claim.checked) for claim in record.claims), places.unreached(record)
+    return {device.key: f"{judged - short.get(device.key, 0):,} of {judged:,}" for device in record.devices}
+
+
+def _block_words(block: Block) -> dict[str, str]:
+    cells = (cell for row in block.rows.values() for cell in row.values())
+    return vocabulary.explain_variants(claim.promise.variant for cell in cells for claim in cell)
+
+
 def _promised(claim: ClaimResult) -> str:
     promise = claim.promise
-    if "ulp" not in promise.text:
+    if promise.is_exact or not promise.has_bound:
         return "exact" if promise.has_bound else "nothing"
     return f"{promise.bound:g}{' real' * promise.bound_is_real}{' ftz' * ('flushed' in promise.text)}"
 
 
 def _measured(claim: ClaimResult) -> str:
-    """In the unit of the promise. Where that would hide the failures, their commonest kind."""
+    """Give the worst result in the unit of the promise, or its kind where a distance would mislead."""
     if not claim.checked:
         return "-"
-    worst = claim.max_error if claim.promise.bound_is_real else claim.max_steps
-    by_kind = claim.tally.by_kind
-    if by_kind and worst <= claim.promise.bound and claim.promise.has_bound:
+    if (by_kind := claim.tally.by_kind) and wording.telltale(claim):
         return _SHORT_KINDS[max(by_kind, key=by_kind.__getitem__)]
-    return bins.short_value(float(worst))
-
-
-def _claim_facts(claim: ClaimResult, record: Record) -> list[tuple[str, str]]:
-    promise, evidence = claim.promise, claim.evidence
-    facts = {
-        "Where": whereabouts(claim),
-        "Also matches": wording.other_models(claim),
-        "Promised": promise.text,
-        "Custom": promise.custom and "Set by the spec file; it differs from the vendor's table.",
-        "Table cell": promise.cell and f"{promise.cell} (table {promise.table}, {promise.column})",
-        "Source": promise.page,
-        "Note": promise.note,
-        "Measured": claim.checked and f"at worst {wording.worst_error(claim)}",
-        "Failures": claim.failed and f"{phrases.failure_count(claim)}: {wording.failure_kinds(claim)}",
-        "Failed tests": wording.failed_tests(claim),
-        "Failing inputs": claim.failed and _failing_inputs(claim),
-        "Known because": phrases.listed(summary.excuses(claim, record), 3),
-        "Allowed": claim.verdict is Verdict.UNSUPPORTED and claim.unsupported_allowed and "by the user",
-        "Reading": wording.reading(claim),
-        "Coverage": _coverage(claim),
-        "mpmath": claim.checked
-        and f"decided {evidence.escalated:,} hard cases, audited {evidence.audited:,}",
-    }
-    observed = [(name[:1].upper() + name[1:], seen) for name, seen in evidence.observations.items()]
-    return [(name, words) for name, words in facts.items() if isinstance(words, str) and words] + observed
-
-
-def _coverage(claim: ClaimResult) -> str:
-    evidence = claim.evidence
-    if not claim.checked:
-        return "nothing was judged"
-    out_of = f" out of 2^{claim.promise.input_bits}" if claim.coverage == "sampled" else ""
-    details = {
-        f"{claim.coverage}: {phrases.counted(claim.checked, 'case')}{out_of}": True,
-        f"{evidence.searched:,} of them found by search": evidence.searched,
-        f"{evidence.left_out:,} more left out": evidence.left_out,
-        f"{len(evidence.parts)} of {claim.total_parts} parts": len(evidence.parts) < claim.total_parts,
-    }
-    return ", ".join(words for words, applies in details.items() if applies)
-
-
-def _failing_inputs(claim: ClaimResult) -> str:
-    failing = {index for index, count in claim.tally.failed_by_bin.items() if count}
-    spans = phrases.listed(bins.describe_ranges(claim.promise.lead_format, failing), 3)
-    return spans and f"{claim.promise.lead_operand} within {spans}"
-
-
-def _shares(claim: ClaimResult) -> int:
-    return 4 if claim.failed else 1
-
-
-def _shown_cases(claim: ClaimResult, share: int) -> list[tuple[str, Case]]:
-    """The most telling cases that fit in the claim's shares of `share` bytes, and always one."""
-    cases = wording.telling_cases(claim, MOST_FAILURES)
-    allowance = share * _shares(claim)
-    for count, (_, case) in enumerate(cases):
-        elements = sum(min(len(shown.bits), wording.SHOWN_ELEMENTS) for shown in case.operands + case.got * 2)
-        allowance -= _CASE_MARKUP_BYTES + len(case.reproducer) + 25 * elements
-        if allowance < 0:
-            return cases[: max(count, 1)]
-    return cases
-
-
-def _histogram(claim: ClaimResult) -> list[tuple[str, int, int]]:
-    """Each bucket that has cases, with its count and its bar's length in percent."""
-    counts = claim.tally.histogram
-    most = max(counts.values(), default=0)
-    return [(name, counts[name], 100 * counts[name] // most) for name in STEP_BUCKETS if counts.get(name)]
+    return bins.short_value(float(claim.max_error if claim.promise.bound_is_real else claim.max_steps))

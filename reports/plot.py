@@ -1,71 +1,99 @@
-"""The geometry of a claim's error plot: the largest real error in each bin, with the bound drawn in."""
+"""Lays out a claim's error plot: the largest real error in each range of inputs, with the bound drawn in."""
 
 import math
 from dataclasses import dataclass
 from functools import cache
 from itertools import groupby
 
-from regulp.results.bins import bins_by_value, short_value
-from regulp.results.record import ClaimResult, Promise
+from regulp.formats import FORMATS, FloatFormat
+from regulp.results.bins import Bin, bins_by_value, describe_ranges, short_value
+from regulp.results.record import MOST_ERROR, ClaimResult, Promise
 from regulp.spec import Rounding
 
 HEIGHT = 100
 _TALLEST = 86
-"""Leaves room above the highest bar for a label."""
+"""Leaves room above the highest bar for its mark."""
 _LEAST = 2
-"""So that a bin without any error differs from one that was not tried."""
+"""A bin without any error is this high, to tell it from one that was not tried."""
+_LABEL_HEIGHT = 11
 _LINEAR_UP_TO = 8
-"""Times the bound. Larger errors would flatten the bound onto the axis, so the scale is compressed."""
+"""Times the bound. Larger errors would flatten the bound onto the axis, so their scale is logarithmic."""
+_GAP_BEFORE_NAN = 8
 
 _DIRECTED = frozenset(Rounding) - {Rounding.RINT, Rounding.ROUND}
 
 
 @dataclass(frozen=True)
+class Axis:
+    """Holds the horizontal axis: the bins by value and then, after a gap, those that hold only NaNs."""
+
+    slots: list[Bin | None]
+    labels: list[tuple[float, str]]
+    """Each has its place, in percent of the width."""
+    is_logarithmic: bool
+
+
+@dataclass(frozen=True)
 class Plot:
-    width: int
+    """Holds what the page draws. Shapes are SVG path data, with one unit of width for each slot."""
+
+    axis: Axis
     passing: str
     failing: str
-    """SVG path data, with one unit of width for each bin."""
     bands: str
-    """Behind the failing bins, at full height, as a wrong NaN or sign has no error to draw."""
+    """They lie behind the failing bins at full height, as a wrong NaN or sign has no error to draw."""
     bound: float
     bound_height: int
-    peak: float
-    peak_height: int
-    compressed: bool
+    ticks: list[tuple[int, str]]
+    """The heights and labels on the vertical axis."""
+    is_logarithmic: bool
+    worst: tuple[float, int, str] | None
+    """The place in percent, the height and the values of the bin with the largest error."""
 
 
 def error_limit(promise: Promise) -> float:
-    """The real error that the bound allows: its steps, and what correct rounding itself costs."""
+    """Return the real error that the bound allows: its steps, and what correct rounding itself costs."""
     if not promise.has_bound:
         return 0.0
-    if promise.bound_is_real or "ulp" not in promise.text:
+    if promise.bound_is_real or promise.is_exact:
         return promise.bound
     # The Cast to fp8_e8m0 takes no mode, and truncates.
     directed = _DIRECTED.intersection(promise.variant.split(".")) or promise.dtype.endswith("-fp8_e8m0")
     return promise.bound + (1.0 if directed else 0.5)
 
 
-def error_plot(result: ClaimResult) -> Plot:
-    tally = result.tally
+def error_plot(result: ClaimResult) -> Plot | None:
+    """Lay out the plot. A claim of exact results has none, as it has no errors in ulp."""
+    tally, promise = result.tally, result.promise
     errors = dict.fromkeys(tally.failed_by_bin, 0.0) | tally.error_by_bin
-    bound, peak = error_limit(result.promise), max(errors.values(), default=0.0)
+    if promise.is_exact or not errors:
+        return None
+    bound, peak = error_limit(promise), max(errors.values())
     top = max(bound, peak, 0.5)
-    compressed = top > _LINEAR_UP_TO * max(bound, 1.0)
-    scale = _compress if compressed else float
-    unit = _TALLEST / scale(top)
-    heights = {error: max(round(scale(error) * unit), _LEAST) for error in {*errors.values(), bound, peak}}
-    bins = bins_by_value(result.promise.lead_format)
-    passing, failing = [0] * len(bins), [0] * len(bins)
-    for position, bin_ in enumerate(bins):
-        if bin_.index in errors:
+    is_logarithmic = top > _LINEAR_UP_TO * max(bound, 1.0)
+    scale = _log_of_log if is_logarithmic else float
+
+    def height(error: float) -> int:
+        return max(round(_TALLEST * scale(error) / scale(top)), _LEAST)
+
+    axis, worst = horizontal_axis(promise.lead_format), None
+    passing, failing = [0] * len(axis.slots), [0] * len(axis.slots)
+    for slot, bin_ in enumerate(axis.slots):
+        if bin_ and bin_.index in errors:
             bars = failing if tally.failed_by_bin.get(bin_.index) else passing
-            bars[position] = heights[errors[bin_.index]]
-    passed, failed, bands = map(_outline, (passing, failing, [height and HEIGHT for height in failing]))
-    return Plot(len(bins), passed, failed, bands, bound, heights[bound], peak, heights[peak], compressed)
+            bars[slot] = height(errors[bin_.index])
+            if errors[bin_.index] == peak > 0 and not worst:
+                [values] = describe_ranges(promise.lead_format, {bin_.index})
+                worst = round(100 * (slot + 0.5) / len(axis.slots), 1), bars[slot], values
+    ticks = [(0, "0")]
+    for error in (top, *((1, 10, 1e3, 1e6, 1e12) if is_logarithmic else (peak,))):
+        if 0 < error <= top and all(abs(height(error) - other) >= _LABEL_HEIGHT for other, _ in ticks):
+            ticks.append((height(error), ">1e29" if error > MOST_ERROR else short_value(float(error))))
+    passed, failed, bands = map(_outline, (passing, failing, [bar and HEIGHT for bar in failing]))
+    return Plot(axis, passed, failed, bands, bound, height(bound), ticks, is_logarithmic, worst)
 
 
-def _compress(error: float) -> float:
+def _log_of_log(error: float) -> float:
     return math.log1p(math.log1p(error))
 
 
@@ -77,8 +105,15 @@ def _outline(heights: list[int]) -> str:
 
 
 @cache
-def axis_labels(format_name: str) -> tuple[str, ...]:
-    """The values at nine evenly spaced points of the axis, both ends included."""
+def horizontal_axis(format_name: str) -> Axis:
+    """Place the bins of a format, and label nine evenly spaced points among its numbers."""
     bins = bins_by_value(format_name)
-    labels = [bins[len(bins) * eighth // 8].low for eighth in range(8)] + [bins[-1].high]
-    return tuple(map(short_value, labels))
+    numbers = [bin_ for bin_ in bins if not math.isnan(bin_.low)]
+    nans = [bin_ for bin_ in bins if math.isnan(bin_.low)]
+    slots = [*numbers, *[None] * (_GAP_BEFORE_NAN if nans else 0), *nans]
+    points = [len(numbers) * eighth // 8 for eighth in range(8)]
+    labels = [(float(slot), numbers[slot].low) for slot in points] + [(len(numbers), numbers[-1].high)]
+    if nans:
+        labels.append((len(slots) - len(nans) / 2, math.nan))
+    placed = [(round(100 * slot / len(slots), 1), short_value(value)) for slot, value in labels]
+    return Axis(slots, placed, isinstance(FORMATS[format_name], FloatFormat))

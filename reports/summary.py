@@ -5,11 +5,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from regulp.reports.causes import explain
+from regulp.reports.deviations import reasons
 from regulp.reports.wording import measurement
 from regulp.results.phrases import KIND_WORDS, clipped, counted, failure_count, listed, one_line, settings
 from regulp.results.places import describe_device, whereabouts
 from regulp.results.record import ClaimResult, Record, Resumed, Soak, Verdict
-from regulp.results.verdicts import has_judged, is_judged, replaces_promises, scope_limits, worst_verdict
+from regulp.results.verdicts import has_judged, replaces_promises, scope_limits, worst_verdict
 
 _NEWS_FIRST = (Verdict.FAIL, Verdict.ERROR, Verdict.UNSUPPORTED, Verdict.NOT_RUN, Verdict.KNOWN)
 
@@ -23,7 +24,7 @@ class Headline:
 
 @dataclass(frozen=True)
 class Finding:
-    """Claims that did not pass, for one cause."""
+    """Holds claims that did not pass, for one cause."""
 
     verdict: Verdict
     cause: str
@@ -36,7 +37,7 @@ def verdict_counts(claims: Iterable[ClaimResult]) -> dict[Verdict, int]:
 
 
 def headline(record: Record) -> Headline:
-    """Only `record.conformant` earns that word, so that a search for it finds nothing else."""
+    """Sum up the run. Only a conformant record gets that word, so that a search for it finds no other."""
     counts = verdict_counts(record.claims)
     verdict = worst_verdict(record.claims)
     if record.problem and verdict is not Verdict.NOT_RUN:
@@ -55,7 +56,9 @@ def headline(record: Record) -> Headline:
     elif not has_judged(record):
         title = "Nothing was judged"
     elif verdict is Verdict.UNSUPPORTED:
-        title = "Conformance not shown"
+        title = _with_unsupported(record, counts)
+        if record.exit_status == 0:
+            verdict = worst_verdict(claim for claim in record.claims if claim.verdict is not verdict)
     elif verdict is Verdict.MEASURED:
         title = "Measured, with no verdict"
     elif verdict is Verdict.KNOWN:
@@ -67,8 +70,19 @@ def headline(record: Record) -> Headline:
     return Headline(verdict, title, counted(len(record.claims), "claim") + (f": {each}" if each else ""))
 
 
+def _with_unsupported(record: Record, counts: dict[Verdict, int]) -> str:
+    """Say what is so of a run in which nothing failed, but the target declined some claims."""
+    passed, known = counts.get(Verdict.PASS, 0), counts.get(Verdict.KNOWN, 0)
+    judged = [
+        f"{counted(passed, 'claim')} hold{'s' * (passed == 1)}" * bool(passed),
+        f"{counted(known, 'claim')} {'has' if known == 1 else 'have'} known deviations" * bool(known),
+    ]
+    limit = "this toolkit cannot build" if "CANN" in record.target.identity else "this target cannot run"
+    return ", ".join([*filter(None, judged), f"and {limit} {counts[Verdict.UNSUPPORTED]:,}"])
+
+
 def qualifications(record: Record) -> dict[str, str]:
-    """All that must be read with the headline, by label."""
+    """Return all that must be read with the headline, by label."""
     limits = scope_limits(record)
     custom = [claim.id for claim in record.claims if claim.promise.custom]
     stopped = record.scope.first_failure and any(claim.verdict is Verdict.FAIL for claim in record.claims)
@@ -120,15 +134,15 @@ def _failed_tests(record: Record) -> str:
     return listed(named + [f"{test} ({counted(claims, 'claim')})" for test, claims in counts.items()], 20)
 
 
-def run_facts(record: Record) -> dict[str, str]:
-    """What it takes, besides the command, to repeat the run."""
+def run_facts(record: Record, *, devices: bool = True) -> dict[str, str]:
+    """Return what it takes, besides the command, to repeat the run."""
     scope, timing, target = record.scope, record.timing, record.target
     facts = {
         "Target": target.name,
         **{f"Identity: {name}": value for name, value in target.identity.items()},
         **{f"Option: {name}": value for name, value in target.options.items()},
         "Host": ", ".join(record.hosts),
-        **{f"Device {device.key}": describe_device(device) for device in record.devices},
+        **{f"Device {device.key}": describe_device(device) for device in record.devices if devices},
         "Profile": scope.profile,
         "Seed": str(scope.seed),
         "Selection": " ".join(scope.selection) or "all claims",
@@ -145,29 +159,8 @@ def run_facts(record: Record) -> dict[str, str]:
     return {name: value for name, value in facts.items() if value}
 
 
-def stale_entries(record: Record) -> dict[int, list[str]]:
-    """For each entry of the deviations file, by position, the judged claims where it matched nothing."""
-    judged = {claim.id: claim.tally.by_deviation for claim in record.claims if is_judged(claim)}
-    ids = tuple(judged)
-    unmatched = {
-        position: [name for name in entry.among(ids) if not judged[name].get(position)]
-        for position, entry in enumerate(record.deviations)
-    }
-    return {position: names for position, names in unmatched.items() if names}
-
-
-def stale_notes(record: Record, limit: int) -> list[str]:
-    stale = stale_entries(record)
-    notes = [
-        f"entry {position + 1} ({one_line(record.deviations[position].reason, 120)}) "
-        f"matched no failure of {listed(names, 4)}"
-        for position, names in list(stale.items())[:limit]
-    ]
-    return notes + ([f"and {len(stale) - limit:,} more"] * (len(stale) > limit))
-
-
 def findings(record: Record) -> list[Finding]:
-    """Failures first, and among them those with a diagnosis."""
+    """Group the claims that did not pass by cause: failures first, and first among them the diagnosed."""
     groups: dict[tuple[Verdict, str], list[ClaimResult]] = {}
     for claim in record.claims:
         if claim.verdict not in (Verdict.PASS, Verdict.MEASURED):
@@ -177,21 +170,15 @@ def findings(record: Record) -> list[Finding]:
 
 
 def varied_failures(record: Record) -> list[ClaimResult]:
-    """The failing claims, one of each cause before a second of any, for a list that may be cut short."""
+    """List the failing claims, one of each cause before a second of any, as the list may be cut short."""
     groups = [finding.claims for finding in findings(record) if finding.verdict is Verdict.FAIL]
     ranked = [(rank, claim) for claims in groups for rank, claim in enumerate(claims)]
     return [claim for _, claim in sorted(ranked, key=lambda pair: pair[0])]
 
 
-def excuses(claim: ClaimResult, record: Record) -> list[str]:
-    """The reasons of the deviation entries that cover some failure of the claim."""
-    used = [position for position, count in claim.tally.by_deviation.items() if count]
-    return list(dict.fromkeys(one_line(record.deviations[position].reason) for position in used))
-
-
 def _cause(claim: ClaimResult, record: Record) -> str:
     if claim.verdict is Verdict.KNOWN:
-        return listed(excuses(claim, record), 3)
+        return listed(reasons(claim, record), 3)
     if claim.verdict is Verdict.FAIL:
         if not claim.tally.not_known:
             return failure_count(claim)

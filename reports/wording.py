@@ -1,106 +1,34 @@
-"""The words for cases and claims that every rendering shares."""
+"""The words for a claim's result that every rendering shares."""
 
-from collections.abc import Iterator
-
+from regulp.formats import FORMATS, FloatFormat
 from regulp.reports import causes
-from regulp.results.phrases import KIND_WORDS, counted, one_line, printable, settings, ulps
+from regulp.reports.examples import describe_case, has_distance, mismatch, ranked_failures, telling_cases
+from regulp.results import bins
+from regulp.results.phrases import (
+    KIND_WORDS,
+    counted,
+    distinct_inputs,
+    listed,
+    one_line,
+    repeats_note,
+    steps,
+    ulps,
+)
 from regulp.results.places import whereabouts
-from regulp.results.record import STEP_BUCKETS, Case, ClaimResult, Kind, Shown
-
-SHOWN_ELEMENTS = 8
-"""Of a wide operand. Its reproducer has them all."""
-
-
-def case_title(case: Case) -> str:
-    """Why the case failed, by how much, and where it ran."""
-    facts = [KIND_WORDS[case.kind]] if case.kind else []
-    if case.steps is not None:
-        facts.append(counted(case.steps, "step"))
-    if case.error is not None:
-        facts.append(f"real error {ulps(case.error)} ulp")
-    if case.lane is not None:
-        facts.append(f"lane {case.lane}")
-    if case.repeats:
-        facts.append(
-            case.repeats + " in a run" * (case.repeats == "repeatable" and case.only_in_run_of is not None)
-        )
-    if case.place:
-        facts.append(one_line(settings(case.place)))
-    return ", ".join(facts)
-
-
-def case_rows(case: Case) -> Iterator[tuple[str, str, str]]:
-    """The label, bits and values of each operand, then of what the target gave and should have given."""
-    for operand in case.operands:
-        yield _row(operand.name, operand)
-    for label, results in (
-        ("got", case.got),
-        ("others" if case.kind is Kind.INCONSISTENT else "want", case.want),
-    ):
-        for result in results:
-            yield _row(label if result.name in ("result", label) else f"{label} {result.name}", result)
-
-
-def _row(label: str, shown: Shown) -> tuple[str, str, str]:
-    hidden = len(shown.bits) - SHOWN_ELEMENTS
-    bits = " ".join(shown.bits[:SHOWN_ELEMENTS]) + (f" and {hidden} more" if hidden > 0 else "")
-    values = ", ".join(shown.values[:SHOWN_ELEMENTS]) + (
-        ", ..." if len(shown.values) > SHOWN_ELEMENTS else ""
-    )
-    return label, bits, values
-
-
-def case_table(case: Case) -> list[str]:
-    """`case_rows` in aligned columns. The values of a wide operand go under its bits."""
-    rows = list(case_rows(case))
-    label_width = max((len(label) for label, _, _ in rows), default=0)
-    bits_width = max((len(bits) for _, bits, _ in rows if len(bits) <= 32), default=0)
-    lines = []
-    for label, bits, values in rows:
-        if len(bits) <= bits_width:
-            lines.append(f"{label:{label_width}}  {bits:{bits_width}}  {values}".rstrip())
-        else:
-            lines += [f"{label:{label_width}}  {bits}", f"{'':{label_width}}  {values}"]
-    return lines
-
-
-def describe_case(case: Case) -> str:
-    """Several lines of plain text; the last is the reproducer."""
-    return printable("\n  ".join([case_title(case), *case_table(case), case.reproducer]))
-
-
-def telling_cases(result: ClaimResult, most: int) -> list[tuple[str, Case]]:
-    """Labelled: up to `most` failures, the worst of each kind first, and the shrunk one after the first.
-
-    A claim without failures has its largest errors instead.
-    """
-    tally = result.tally
-    earlier = [case for attempt in result.evidence.earlier for case in attempt.failures]
-    failures = tally.failures or earlier or tally.known_failures
-    first_of_kind = {case.kind: case for case in reversed(failures)}
-    cases = sorted(failures, key=lambda case: first_of_kind[case.kind] is not case) or tally.worst
-    if not result.promise.has_bound:
-        largest = [case for case in tally.worst if case not in failures]
-        return [("", case) for case in [*largest[: max(most - len(failures), 1)], *failures][:most]]
-    labelled = [("", case) for case in cases[:most]]
-    if shrunk := result.evidence.minimal:
-        if any(case.reproducer == shrunk.reproducer for case in cases[:most]):
-            return [("shrunk: " * (case.reproducer == shrunk.reproducer), case) for case in cases[:most]]
-        labelled.insert(1, ("shrunk: ", shrunk))
-    return labelled
+from regulp.results.record import MOST_DISTINCT, STEP_BUCKETS, Case, ClaimResult
 
 
 def describe_failures(result: ClaimResult, most: int) -> str:
-    """The facts of a failing claim and its most telling cases, as lines of plain text."""
+    """Return the facts of a failing claim and its most telling cases, as lines of plain text."""
     cases = (label + describe_case(case) for label, case in telling_cases(result, most))
     return "\n".join([*_claim_facts(result), *cases])
 
 
 def failure_share(result: ClaimResult) -> str:
-    """`failure_count` for a narrow column."""
-    unexcused = result.failed - result.tally.known
-    outside = f", {unexcused:,} not known" if 0 < unexcused < result.failed else ""
-    return f"{result.failed:,} of {result.checked:,}{outside}"
+    """Count the failures in fewer words than `failure_count`, for a narrow column."""
+    not_known = result.tally.not_known
+    outside = f", {not_known:,} not known" if 0 < not_known < result.failed else ""
+    return f"{result.failed:,} of {result.checked:,}{outside}{repeats_note(result)}"
 
 
 def failure_kinds(result: ClaimResult) -> str:
@@ -115,10 +43,30 @@ def failed_tests(result: ClaimResult) -> str:
     return ", ".join(test if explained else f"{test} ({one_line(line)})" for test, line in tests.items())
 
 
-def worst_error(result: ClaimResult) -> str:
-    worst = f"{counted(result.max_steps, 'step')}, real error {ulps(result.max_error)} ulp"
-    unmeasured = result.tally.histogram.get(STEP_BUCKETS[-1])
-    return f"{worst}; {counted(unmeasured, 'case')} with no distance" if unmeasured else worst
+def telltale(result: ClaimResult) -> Case | None:
+    """Return the failure to quote in place of the largest errors, where those would hide or distort it."""
+    promise, failures = result.promise, ranked_failures(result)
+    if not (failures and promise.has_bound):
+        return None
+    worst = result.max_error if promise.bound_is_real else result.max_steps
+    if worst > promise.bound and has_distance(failures[0]) and "bit-exact" not in promise.text:
+        return None
+    return failures[0]
+
+
+def worst_error(result: ClaimResult, *, brief: bool = False) -> str:
+    """Say how wrong the worst result is: by its distance where that tells, and otherwise by its value."""
+    tally = result.tally
+    if case := telltale(result):
+        return mismatch(case)
+    if tally.known and tally.failures and result.promise.has_bound:
+        return f"{steps(max(case.steps or 0 for case in tally.failures))} outside the deviations"
+    words = steps(result.max_steps)
+    if not result.promise.is_exact:
+        words += f", {'' if brief else 'real error '}{ulps(result.max_error)} ulp"
+    if not brief and (unmeasured := tally.histogram.get(STEP_BUCKETS[-1])):
+        words += f"; {counted(unmeasured, 'case')} with a wrong or missing NaN or infinity"
+    return words
 
 
 def measurement(result: ClaimResult) -> str:
@@ -127,8 +75,46 @@ def measurement(result: ClaimResult) -> str:
     return f"at worst {worst_error(result)}, in {counted(result.checked, 'case')}{wrong}"
 
 
+def failing_inputs(result: ClaimResult) -> str:
+    """Say how many different inputs failed, and give the least and the greatest of each operand."""
+    if sum(result.tally.failed_by_bin.values()) < result.failed:
+        # The inputs of a device's inconsistent results are not tallied.
+        return ""
+    count = distinct_inputs(result)
+    many = f"more than {MOST_DISTINCT} distinct inputs" * result.tally.distinct.too_many
+    facts = [counted(count, "distinct input") if count else many, *_extents(result)]
+    return "; ".join(filter(None, facts))
+
+
+def _extents(result: ClaimResult) -> list[str]:
+    tally, promise = result.tally, result.promise
+    extents = [*tally.extents.values(), *tally.known_extents.values()]
+    examples = tally.failures + tally.known_failures
+    failing = {index for index, count in tally.failed_by_bin.items() if count}
+    if not examples or sum(extent.count for extent in extents) < result.failed:
+        # Release 0.1.0 kept no extent of known failures, but only the plot's bins.
+        ranges = listed(bins.describe_ranges(promise.lead_format, failing), 3)
+        return [f"{promise.lead_operand} somewhere within {ranges}"] if ranges else []
+    lowest = map(min, zip(*(extent.lowest for extent in extents), strict=False))
+    highest = map(max, zip(*(extent.highest for extent in extents), strict=False))
+    element, signs = FORMATS[promise.lead_format], bins.sign_bits(promise.lead_format, failing)
+    words = []
+    for shown, low, high in zip(examples[0].operands, lowest, highest, strict=False):
+        name, codes = shown.name, sorted({low, high})
+        if isinstance(element, FloatFormat) and element.sign_bit:
+            # Extents leave out the sign, which the bins tell for the lead operand.
+            if name == promise.lead_operand and len(shown.bits) == len(signs) == 1:
+                codes = [code | min(signs) for code in codes]
+            else:
+                name = f"|{name}|"
+        if shown.name != "mask":
+            ends = " to ".join(f"{element.hex(code)} ({element.show(code)})" for code in codes)
+            words.append(f"{name} {'from' if low < high else 'only'} {ends}")
+    return words
+
+
 def reading(result: ClaimResult) -> str:
-    """Empty for a claim without readings."""
+    """Name the reading that fits, or the closest. A claim without readings has none."""
     if not result.reading:
         return ""
     return f"{result.reading} (the closest; none fits)" if result.failed else result.reading
@@ -145,13 +131,14 @@ def diagnosis(result: ClaimResult) -> str:
 
 
 def _claim_facts(result: ClaimResult) -> list[str]:
-    """What a judged claim promised and what was measured, a line each."""
+    """List what a judged claim promised and what was measured, a line each."""
     custom = " (custom: differs from the vendor's table)" if result.promise.custom else ""
     facts = {
-        "where": whereabouts(result),
+        "where": one_line(whereabouts(result)),
         "promised": result.promise.text + custom,
         "worst": worst_error(result),
         "kinds": failure_kinds(result),
+        "inputs": failing_inputs(result),
         "failed tests": failed_tests(result),
         "reading": reading(result),
         "diagnosis": diagnosis(result),

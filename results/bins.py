@@ -21,7 +21,7 @@ class Bin:
 
 @cache
 def bins_by_value(format_name: str) -> tuple[Bin, ...]:
-    """Negative NaNs come first and positive ones last, as in IEEE's total order."""
+    """List the bins in IEEE's total order, in which negative NaNs come first and positive ones last."""
     element = FORMATS[format_name]
     shift = max(element.bits - BIN_BITS, 0)
     # A bin's extremes lie at its ends, or where its numbers give way to NaNs.
@@ -46,13 +46,19 @@ def _total_order(bin_: Bin) -> tuple[float, float]:
     return (sign * math.inf, sign * (2 + bin_.index)) if math.isnan(bin_.low) else (bin_.low, sign)
 
 
+def sign_bits(format_name: str, indexes: set[int]) -> set[int]:
+    """Return the sign bits, each in its place in the pattern, that the given bins of a format have."""
+    sign_bit = 1 << FORMATS[format_name].bits - 1
+    return {bin_.first_code & sign_bit for bin_ in bins_by_value(format_name) if bin_.index in indexes}
+
+
 def short_value(value: float) -> str:
     text = f"{value:.0f}" if value.is_integer() and abs(value) < 1e5 else f"{value:.3g}"
     return text.replace("e+", "e").replace("e0", "e").replace("e-0", "e-").replace("nan", "NaN")
 
 
 def describe_ranges(format_name: str, indexes: set[int]) -> list[str]:
-    """The given bins, joined where they are adjacent: their values, then their patterns as for `--range`."""
+    """Describe each run of adjacent bins by its values, and by its patterns as `--range` takes them."""
     element, bins = FORMATS[format_name], bins_by_value(format_name)
     if len(indexes) == len(bins):
         return ["its whole range"]

@@ -3,11 +3,9 @@
 import re
 from collections.abc import Mapping
 
-from regulp.results.record import ClaimResult, Kind
+from regulp.results.record import MOST_ERROR, MOST_STEPS, ClaimResult, Kind
 
 MESSAGE_LIMIT = 8000
-_SATURATED_ERROR = 0.999e30
-"""The judge counts no higher, and gives this for a wrong infinity too."""
 
 KIND_WORDS = {
     Kind.OVER_BOUND: "over the bound",
@@ -24,12 +22,12 @@ _UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u20
 
 
 def printable(text: str) -> str:
-    """`text` with its control characters spelled out, except line ends and tabs."""
+    """Return `text` with its control characters spelled out, except line ends and tabs."""
     return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
 
 
 def clipped(text: str, limit: int) -> str:
-    """Both ends of a long text: a log names its cause first or last."""
+    """Keep both ends of a long text, as a log names its cause first or last."""
     return text if len(text) <= limit else f"{text[: limit // 2]} [...] {text[-(limit // 2) :]}"
 
 
@@ -51,7 +49,23 @@ def settings(values: Mapping[str, str]) -> str:
 
 
 def ulps(error: float) -> str:
-    return "1e+30 or more" if error > _SATURATED_ERROR else f"{error:.4g}"
+    return "over 1e+29" if error > MOST_ERROR else f"{error:.4g}"
+
+
+def steps(count: int) -> str:
+    return "over 2e+09 steps" if count >= MOST_STEPS else counted(count, "step")
+
+
+def distinct_inputs(result: ClaimResult) -> int | None:
+    """Count the different inputs that failed. None where they are too many, or were not all recorded."""
+    distinct = result.tally.distinct
+    return len(distinct.digests) if 0 < distinct.failures == result.failed else None
+
+
+def repeats_note(result: ClaimResult) -> str:
+    """Return words such as ` (1 distinct input)` where the failures repeat a few inputs, or else nothing."""
+    inputs = distinct_inputs(result)
+    return f" ({counted(inputs, 'distinct input')})" if inputs and inputs < result.failed else ""
 
 
 def failure_count(result: ClaimResult) -> str:
@@ -61,7 +75,7 @@ def failure_count(result: ClaimResult) -> str:
     if (before := sum(attempt.failed for attempt in result.evidence.earlier)) and not result.tally.not_known:
         return f"{counted(before, 'case')} failed before the run was resumed"
     known = f", {result.tally.known:,} of them known" if result.tally.known else ""
-    return f"{result.failed:,} of {counted(result.checked, 'case')} failed{known}"
+    return f"{result.failed:,} of {counted(result.checked, 'case')} failed{known}{repeats_note(result)}"
 
 
 def shortened(message: str) -> str:

@@ -19,6 +19,10 @@ BIN_BITS = 7
 STEP_BUCKETS = ("0", "1", "2", "3", "4", "5-16", "17-256", "257-65536", ">65536", "no distance")
 """Keys of a histogram, in order. A NaN or a dictated infinity has no distance from a number."""
 
+MOST_STEPS = NO_BOUND
+MOST_ERROR = 0.999e30
+"""Counts of steps and real errors stop at these, which therefore mean "this or more"."""
+
 MOST_DISTINCT = 100
 """The distinct inputs of a claim's failures are counted up to this many."""
 
@@ -297,6 +301,11 @@ class Promise(Stored):
     @property
     def has_bound(self) -> bool:
         return self.bound < NO_BOUND
+
+    @property
+    def is_exact(self) -> bool:
+        """Whether the results are integers or copied bits, which have no error in ulp."""
+        return self.has_bound and "ulp" not in self.text
 
 
 class ClaimResult(Stored):

@@ -21,6 +21,7 @@ def run(
     settings: Settings,
     workers: Annotated[str | None, Option("-n", "--workers", metavar="N", help=_WORKERS)] = None,
     remote: Annotated[list[str] | None, Option("--tx", metavar="SPEC", help=_REMOTE)] = None,
+    verbose: Annotated[bool, Option("-v", "--verbose", help="Print a line as each claim ends.")] = False,
 ) -> None:
     """Run the suites on a target, and write the reports."""
     from regulp.harness.plugin.launch import run_suites
@@ -30,7 +31,7 @@ def run(
     with claimed(settings.out, for_run=True):
         if workers is not None and not (workers == "auto" or workers.isdecimal()):
             raise InputError(f"-n takes a number or auto, not {workers!r}")
-        record = run_suites(settings, workers, remote or [])
+        record = run_suites(settings, workers, remote or [], verbose=verbose)
     print_summary(record, settings.out)
     raise typer.Exit(record.exit_status)
 

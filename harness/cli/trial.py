@@ -13,7 +13,7 @@ from regulp.judge import definition
 from regulp.judge.cases import ROUTE_REGISTERS, Codes, in_every_lane
 from regulp.judge.deviations import Deviations
 from regulp.oracles import scalar
-from regulp.reports.wording import case_title
+from regulp.reports.examples import case_title
 from regulp.results.phrases import counted, listed, settings
 from regulp.results.places import whereabouts
 from regulp.results.verdicts import concluded, unstarted

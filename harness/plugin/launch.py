@@ -19,9 +19,11 @@ _UNUSED = (
 )
 
 
-def run_suites(settings: Settings, workers: str | None, remote: Sequence[str] = ()) -> Record:
+def run_suites(
+    settings: Settings, workers: str | None, remote: Sequence[str] = (), *, verbose: bool = False
+) -> Record:
     job = Job(settings)
-    controller = Controller(job, Recorder(job), Progress())
+    controller = Controller(job, Recorder(job), Progress(verbose=verbose))
     # xdist would try to copy an argument that is a path by itself to a remote worker.
     arguments = ["--pyargs", "regulp.suites", f"-c{os.devnull}", "--noconftest", "--disable-plugin-autoload"]
     arguments += ["--import-mode=importlib", "--assert=plain", "--capture=no"]

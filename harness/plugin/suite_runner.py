@@ -12,7 +12,7 @@ import pytest
 
 from regulp.harness.run.work import Finished, Work, works_of
 from regulp.harness.run.worker import Worker
-from regulp.reports.wording import describe_case
+from regulp.reports.examples import describe_case
 from regulp.results.measurements import Measured
 from regulp.results.phrases import shortened
 from regulp.results.record import Evidence, Soak, Suite, Verdict

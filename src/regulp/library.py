@@ -19,7 +19,7 @@ from regulp.judge.deviations import Deviations
 from regulp.judge.judgement import Judgement
 from regulp.oracles.custom import custom_function
 from regulp.oracles.functions import FUNCTIONS
-from regulp.reports.wording import case_table, case_title
+from regulp.reports.examples import case_table, case_title
 from regulp.results.phrases import KIND_WORDS, counted, ulps
 from regulp.results.record import STEP_BUCKETS, Case, Tally
 from regulp.spec import Claim, InputError, Operation

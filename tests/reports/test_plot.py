@@ -6,7 +6,7 @@ import pytest
 from report_samples import result
 
 from regulp.formats import FORMATS
-from regulp.reports.plot import HEIGHT, axis_labels, error_limit, error_plot
+from regulp.reports.plot import HEIGHT, error_limit, error_plot, horizontal_axis
 from regulp.results.bins import bins_by_value, describe_ranges
 from regulp.results.record import Verdict
 
@@ -24,7 +24,13 @@ def test_bins_hold_every_pattern_once_in_rising_order_of_value(name):
             assert (each.low, each.high) == (np.nanmin(values), np.nanmax(values))
 
 
-def test_the_axis_is_labelled_by_value():
+def axis_labels(name):
+    return tuple(label for _, label in horizontal_axis(name).labels)
+
+
+def test_the_axis_is_labelled_by_value_with_the_nans_apart():
+    assert axis_labels("half")[::4] + axis_labels("half")[-1:] == ("-inf", "0", "inf", "NaN")
+    assert (horizontal_axis("half").is_logarithmic, horizontal_axis("int8").is_logarithmic) == (True, False)
     assert axis_labels("int8") == ("-128", "-96", "-64", "-32", "0", "32", "64", "96", "127")
     assert axis_labels("float")[::2] == ("-inf", "-2", "0", "2", "inf")
 
@@ -65,3 +71,9 @@ def test_a_failing_bin_stands_at_its_value_and_above_the_bound(error):
     failing, passing = heights(plot.failing), heights(plot.passing)
     assert (np.flatnonzero(failing).tolist(), np.flatnonzero(passing).tolist()) == ([63], [64])
     assert HEIGHT > failing[63] > plot.bound_height > passing[64] > 5
+    assert (plot.ticks[0], plot.worst[:2]) == ((0, "0"), (49.6, failing[63]))
+    assert plot.is_logarithmic == (error > 100)
+
+
+def test_a_claim_of_exact_results_has_no_plot():
+    assert error_plot(result("Add.int8.hw", Verdict.FAIL)) is None
