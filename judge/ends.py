@@ -6,9 +6,10 @@ there, what holds at both ends holds between them. The answer and grades here ar
 
 import numpy as np
 
-from regulp.formats import Bits, FloatFormat, IntFormat
+from regulp.formats import FLOAT, Bits, FloatFormat, IntFormat
 from regulp.judge import counting, rules
-from regulp.judge.grading import Grades
+from regulp.judge.grading import Grades, grade
+from regulp.oracles import fast
 from regulp.oracles.answers import Answer
 from regulp.oracles.arrays import values_of
 from regulp.oracles.functions import FUNCTIONS
@@ -20,6 +21,16 @@ def is_monotonic_over(claim: Claim, codes: Bits) -> bool:
     """Say whether the claim's function is declared to be monotonic from the first operand to the last."""
     function = FUNCTIONS.get(claim.operation)
     return function is not None and function.is_monotonic(*values_of(claim.source, codes[[0, -1]]).tolist())
+
+
+def is_exact_over_binade(claim: Claim, reading: Reading, binade: int, output: int) -> bool:
+    """Say whether one output is right, with no error to record, for all codes with these top nine bits."""
+    first = binade << FLOAT.fraction_bits
+    operands = np.array([first, first + (1 << FLOAT.fraction_bits) - 1], np.uint32)
+    ends = fast.answer(claim, [operands], reading)
+    grades = grade(claim, reading, ends, [np.full(2, output, claim.destination.storage)])
+    exact = all_are_exact(claim, reading, ends, grades) and not grades.errors.any()
+    return exact and is_monotonic_over(claim, operands)
 
 
 def all_are_exact(claim: Claim, reading: Reading, ends: Answer, grades: Grades) -> bool:

@@ -2,16 +2,16 @@
 
 import random
 from collections.abc import Callable, Mapping, Sequence
-from functools import cache, cached_property, reduce
+from functools import cache, cached_property, lru_cache, partial, reduce
 
 import numpy as np
 
-from regulp.formats import Bits
+from regulp.formats import FLOAT, Bits
 from regulp.judge.audit import audit, audit_failure
 from regulp.judge.counting import Bytes
 from regulp.judge.deviations import Deviations, Model
 from regulp.judge.digests import Digests
-from regulp.judge.ends import all_are_exact, all_fail_alike, is_monotonic_over
+from regulp.judge.ends import all_are_exact, all_fail_alike, is_exact_over_binade, is_monotonic_over
 from regulp.judge.grading import Grades, grade, same_results
 from regulp.judge.observations import SubnormalWatch
 from regulp.judge.rules import Errors
@@ -49,6 +49,7 @@ class Judgement:
         self._digests = Digests()
         self._watch = SubnormalWatch(claim) if observe else None
         self._audit_gaps = random.Random(f"{seed} {claim.id}")
+        self._is_exact_over = lru_cache(maxsize=8)(partial(is_exact_over_binade, claim))
         self._mostly_failing, self._graded = False, 0
         self._next_audit = self.judged = self._left_out = self._searched = self._escalated = self._audited = 0
 
@@ -93,13 +94,7 @@ class Judgement:
         constant = planned and self._digests.add(batch, cases.results, cases.bins)
         in_order = batch.consecutive and batch.wanted is None and isinstance(cases.bins, int)
         talliers = self.talliers
-        if (
-            constant
-            and in_order
-            and len(cases) > 1
-            and not self._watching
-            and is_monotonic_over(claim, cases.operands[0])
-        ):
+        if constant and in_order and len(cases) > 1 and not self._watching:
             talliers = [tallier for tallier in talliers if not self._add_from_ends(tallier, cases)]
         if talliers and len(cases) >= _WORTH_SCREENING and not self._watching and self._screen:
             self._add_large(self._screen, talliers, cases, in_order=in_order)
@@ -274,6 +269,14 @@ class Judgement:
 
     def _add_from_ends(self, tallier: Tallier, cases: Selection) -> bool:
         """Judge a batch whose outputs are all the same from its two ends, where that is a proof."""
+        binade, output = int(cases.operands[0][0]) >> FLOAT.fraction_bits, int(cases.results[0][0])
+        # Once its bin has a largest error, one proof serves all the batches of a binade.
+        if tallier.errors_seen()[cases.bins] >= 0 and self._is_exact_over(tallier.reading, binade, output):
+            self._audit_shortcut(tallier, cases, dict.fromkeys(cases.due, True))
+            tallier.add_unremarkable(len(cases), 0)
+            return True
+        if not is_monotonic_over(self.claim, cases.operands[0]):
+            return False
         claim, ends = self.claim, self._block_of(cases.at(np.array([0, len(cases) - 1])))
         answer = fast.answer(claim, ends.operands, tallier.reading)
         grades = grade(claim, tallier.reading, answer, ends.results)
