@@ -75,3 +75,7 @@ deviations:
   - claims: Add.complex32.sw-0ulp.masked
     reason: Under MERGING only the first register of the pair is written, so the imaginary parts are lost.
     routes: [two-registers+merging]
+  - claims: Add.complex32.sw-0ulp.masked
+    reason: That write moves two lanes under one mask bit, so a lane's result depends on its neighbour.
+    routes: [two-registers+merging]
+    kinds: [stray_lane, inconsistent]

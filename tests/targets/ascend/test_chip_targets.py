@@ -209,7 +209,7 @@ def test_a_bad_option_is_named(name, option, value):
 
 def test_a_reproducer_goes_to_the_device_that_failed(standins):
     variables = {"STANDIN_DEVICES": "2", "STANDIN_FAULT": "flip:Sqrt:1:0"}
-    ran = shell("regulp run Sqrt.half --profile smoke --target ascend -n 2", **variables)
+    ran = shell("regulp run Sqrt.half.hw --profile smoke --target ascend", **variables)
     line = next(line for line in ran.stdout.splitlines() if "regulp explain" in line)
-    assert line.endswith("--option devices=1")
-    assert shell(line, **variables).returncode == 1
+    again = shell(line, **variables)
+    assert (again.returncode, "npu:1" in again.stdout) == (1, True)

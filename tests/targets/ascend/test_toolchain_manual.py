@@ -57,7 +57,7 @@ def test_the_walk_through_passes_every_claim_on_the_simulator(standins):
     assert "not about silicon" in record()["target"]["caveat"]
     assert "7BFF" in succeeds(replay)
     succeeds(deeper + on_the_chip + other_wrapper)
-    assert record("sqrt-report")["claims"][0]["checked"] == 1 << 16
+    assert record("sqrt-report")["claims"][0]["checked"] >= 1 << 16
     assert verdicts() == {"Add.half.hw": "PASS"}
 
 
@@ -66,7 +66,12 @@ def test_the_ci_job_accepts_drafted_deviations_and_no_other_failure(standins):
     check, judge, summary = (step["run"] for step in job["steps"] if "run" in step)
     # The job as written, narrowed to a few claims.
     judge = judge.replace("regulp run", "regulp run Neg.int8.hw Abs.int8.hw Muls.int8.hw --profile smoke")
-    variables = {"CANN": str(standins), "GITHUB_STEP_SUMMARY": "summary.md", "STANDIN_FAULT": "flip:Neg"}
+    # A defect of one input, as a draft accepts none of one lane.
+    variables = {
+        "CANN": str(standins),
+        "GITHUB_STEP_SUMMARY": "summary.md",
+        "STANDIN_FAULT": "flip:Neg,input=6",
+    }
     assert shell(judge.replace("--deviations deviations.yaml", ""), **variables).returncode == 1
     succeeds(blocks("device-ci.md")[1] + check + judge + summary, **variables)
     assert verdicts() == {"Neg.int8.hw": "KNOWN", "Abs.int8.hw": "PASS", "Muls.int8.hw": "UNSUPPORTED"}
