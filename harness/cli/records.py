@@ -110,7 +110,7 @@ def diff(
 
 
 def draft(run: Run) -> None:
-    """Print a tight deviations file for the failures that no deviation covers yet."""
+    """Print a deviations file that covers the remaining failures of a run, and little else."""
     from regulp.harness.run.recovery import load_run
     from regulp.reports.drafting import draft_deviations
 

@@ -43,7 +43,7 @@ def selftest(
         list[str] | None, Option(metavar="NAME", help="Only this model. May be repeated.")
     ] = None,
 ) -> None:
-    """Run each fault model against each claim that it can affect, and print the share caught."""
+    """Run each fault model against each claim that it can affect, and print how many are caught."""
     from regulp.harness.run.selftest import trials
     from regulp.targets.faults import CATALOGUE, model_named
 

@@ -15,7 +15,7 @@ from regulp.results.record import ClaimResult, DeviceInfo, Evidence, Record, Res
 from regulp.results.verdicts import concluded, suites_of, unstarted
 from regulp.spec import InputError
 
-_UNFINISHED = "the run was stopped before it finished; --resume goes on from its checkpoint"
+_UNFINISHED = "the run was stopped before it finished; --resume continues from its checkpoint"
 
 
 class Recorder:
@@ -58,7 +58,10 @@ class Recorder:
         set_aside(folder)
         if not self._latest:
             if self.job.settings.resume:
-                print(f"{self._checkpoint.path} has no finished part, so this run starts afresh", flush=True)
+                print(
+                    f"{self._checkpoint.path} has no finished part, so this run starts from the beginning",
+                    flush=True,
+                )
             retire_checkpoint(folder)
         self._checkpoint.begin(self._fingerprint)
         begin_reports(self._snapshot(_UNFINISHED), folder)
@@ -171,7 +174,7 @@ class Recorder:
     def _stored_parts(self) -> list[Finished]:
         path, stored = self._checkpoint.path, self._checkpoint.fingerprint()
         if stored and (change := first_difference(stored, self._fingerprint)):
-            advice = "`regulp report` shows its finished parts. Leave out --resume to start afresh"
+            advice = "`regulp report` shows its finished parts. Leave out --resume to start over"
             raise InputError(f"cannot resume: {change}. {advice}", path, 1)
         return self._checkpoint.parts() if stored else []
 

@@ -98,11 +98,11 @@ def _target_options(pairs: list[str]) -> dict[str, str]:
     return options
 
 
-_SELECT = "Claim ids, whole leading parts of ids, or globs, in any letter case. None means all."
+_SELECT = "Claim ids, prefixes such as Exp.float, or globs, in any letter case. The default is all."
 _TARGET = "emulator (the default), ascend, simulator, cmodel, exec, numpy, torch, fault:NAME or module:name."
 _PROFILE = "smoke, standard or exhaustive. The default is standard, or smoke on the simulator."
 _ALLOW = "Claims that may be UNSUPPORTED without failing the run. May be repeated."
-_SOAK = "Go on with fresh inputs in shuffled order for this long, as in 90s, 20m or 1h30m."
+_SOAK = "Keep testing with new inputs in shuffled order for this long, as in 90s, 20m or 1h30m."
 _RANGE = (
     "Only inputs whose first operand (or scalar) has a bit pattern in this range of hex. May be repeated."
 )
@@ -130,19 +130,23 @@ class Settings(NamedTuple):
         Sequence[str], Option("--allow-unsupported", "SELECT", _ALLOW, gather=list)
     ] = ()
     shard: Annotated[
-        Shard | None, Option("--shard", "I/N", "Run only the I-th of N shares, counting from 1.", Shard.parse)
+        Shard | None, Option("--shard", "I/N", "Run only shard I of N, counting from 1.", Shard.parse)
     ] = None
     ranges: Annotated[
         tuple[InputRange, ...], Option("--range", "FIRST:LAST", _RANGE, InputRange.parse, InputRange.union)
     ] = ()
-    resume: Annotated[bool, Option("--resume", "", "Go on from the checkpoint in the output folder.")] = False
+    resume: Annotated[bool, Option("--resume", "", "Continue from the checkpoint in the output folder.")] = (
+        False
+    )
     first_failure: Annotated[bool, Option("--first-failure", "", "Stop each claim at its first failure.")] = (
         False
     )
     soak: Annotated[float | None, Option("--soak", "DURATION", _SOAK, _duration)] = None
     call_timeout: Annotated[
         float,
-        Option("--call-timeout", "SECONDS", "The time for one call of a Python target (600).", _seconds),
+        Option(
+            "--call-timeout", "SECONDS", "The time limit for one call of a Python target (600).", _seconds
+        ),
     ] = 600.0
 
     @classmethod

@@ -162,7 +162,7 @@ class Worker:
         for stored in self._stored.values():
             if change := first_difference(stored.identity or {}, self._identity):
                 raise InputError(
-                    f"cannot resume on another target: {change}. Leave out --resume to start afresh"
+                    f"cannot resume on another target: {change}. Leave out --resume to start over"
                 )
         self._runner = PartRunner(caller, job.spec, job.deviations, job.settings.first_failure)
         return self._runner
@@ -174,7 +174,7 @@ class Worker:
         except (TargetError, UnsupportedError) as error:
             change = f"no longer runs: {error}"
         if change:
-            advice = "Leave out --resume to start afresh"
+            advice = "Leave out --resume to start over"
             raise InputError(
                 f"cannot resume on another target: a probe of {work.claim.id} {change}\n{advice}"
             )

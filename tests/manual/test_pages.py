@@ -16,7 +16,7 @@ from regulp.spec import Choice
 from regulp.spec.schema import Entry
 from regulp.targets import Target
 
-PAGES = {path.name: path for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
+PAGES = {path.name: path for path in [*sorted(ROOT.glob("README*.md")), *sorted(ROOT.glob("docs/*.md"))]}
 
 
 def text(name):
@@ -29,9 +29,9 @@ def quoted(name):
 
 @pytest.mark.parametrize("name", [name for name in PAGES if "```console" in text(name)])
 def test_a_session_prints_what_its_page_shows(name, tmp_path):
-    """A block whose first line is a comment with a file name is saved as that file."""
+    """A block whose first line is a comment with a file name is saved as that file. `...` skips lines."""
     for file_name, content in re.findall(r"```\w+\n# (\S+\.\w+)\n(.*?)```", text(name), re.DOTALL):
-        (tmp_path / file_name).write_text(content)
+        (tmp_path / file_name).write_text(content, encoding="utf-8")
     sessions = "".join(re.findall(r"```console\n(.*?)```", text(name), re.DOTALL))
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
     for step in re.split(r"^\$ ", sessions, flags=re.MULTILINE)[1:]:
@@ -41,7 +41,7 @@ def test_a_session_prints_what_its_page_shows(name, tmp_path):
         )
         fails = any(re.search("FAIL|Does not conform|diagnosis", line) for line in shown)
         assert done.returncode == int(fails), (command, done.stdout, done.stderr)
-        for line in shown:
+        for line in filter("...".__ne__, shown):
             assert " ".join(line.split()) in " ".join(done.stdout.split()), command
 
 
@@ -56,8 +56,19 @@ def test_every_link_leads_somewhere(name):
 
 
 def test_the_readme_lists_every_page_and_counts_the_claims():
-    assert all(f"(docs/{name})" in text("README.md") for name in PAGES.keys() - {"README.md"})
+    assert all(f"(docs/{name})" in text("README.md") for name in PAGES if "README" not in name)
     assert f"{len(SPEC.claims)} claims" in text("README.md")
+
+
+def test_the_chinese_readme_keeps_up_with_the_tutorial_and_the_glossary():
+    def found(pattern, name):
+        return re.findall(pattern, text(name), re.MULTILINE)
+
+    chinese, term = "README.zh-CN.md", r"^\| \[?([A-Za-z][\w, -]*?)[\] ][(|]"
+    assert found(r"^\$ .*", chinese) == found(r"^\$ .*", "tutorial.md")
+    assert found(r"^pip install \. .*", chinese) == found(r"^pip install \. .*", "README.md")
+    assert ["Term", *found(term, chinese)] == found(term, "glossary.md")
+    assert {"Claim", "Step", "Reading", "Route", "Part", "CTRL"} <= set(found(term, chinese))
 
 
 def test_ci_runs_the_readmes_test_command():
