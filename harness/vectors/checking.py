@@ -25,10 +25,10 @@ class Check:
     """Holds a check that is ready to run."""
 
     record: Record
-    """With every claim still NOT_RUN."""
+    """The record so far, in which every claim is NOT_RUN."""
     judge: FileJudge
     jobs: Sequence[Callable[[], Evidence]]
-    """One for each claim of the record."""
+    """For each claim of the record, the function that judges its files."""
 
     def completed(self, spec: UserFile | None) -> Record:
         """Judge each claim, and return the finished record."""

@@ -74,7 +74,7 @@ class Manifest(_Section):
 
     @property
     def expected_export(self) -> str:
-        """Covers the list of claims but not their entries, so that damage to one spoils no other."""
+        """Digest the settings and the claims' ids, but not their entries: damage to one spoils no other."""
         header = self.model_dump(exclude={"export", "claims"})
         return _digest([header, [entry.id for entry in self.claims]])
 
@@ -85,7 +85,7 @@ class Manifest(_Section):
 
 
 class InputsDigest:
-    """Of the operands' bits, not their spelling, and the same however they are cut into batches."""
+    """Digests the operands' bits, whatever their spelling and however they are cut into batches."""
 
     def __init__(self, operands: int) -> None:
         self._hashes = [hashlib.sha256() for _ in range(operands)]
