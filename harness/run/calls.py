@@ -32,6 +32,7 @@ from regulp.targets import (
     TargetError,
     UnsupportedError,
 )
+from regulp.targets.external import External
 from regulp.targets.protocol import BATCH_SIZES
 from regulp.targets.registry import create_target
 
@@ -145,8 +146,9 @@ class Caller:
     def run_ahead(
         self, claim: Claim, batches: Iterable[Batch]
     ) -> Generator[tuple[Batch, list[Bits]], None, None]:
-        """Yield each batch with its results. A target with `submit` works on the next while one is judged."""
-        if type(self.target).submit is Target.submit:
+        """Yield each batch with its results. A chip or a program works on the next while one is judged."""
+        # A target of the user's may have a `submit` of its own that means something else.
+        if not (self.has_places or isinstance(self.target, External)):
             yield from ((batch, self.run(claim, batch.operands)) for batch in batches)
             return
         waiting: deque[tuple[Batch, Callable[[], Sequence[Bits]]]] = deque()

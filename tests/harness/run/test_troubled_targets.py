@@ -140,3 +140,16 @@ def test_a_batch_must_hold_whole_registers():
     target.batch_cases = 5000
     with pytest.raises(SetupError, match="power of two"):
         Caller(target).start([], 0)
+
+
+def test_a_target_may_use_the_names_that_only_a_chip_needs():
+    class Farm(Troubled):
+        devices, routes = "0,1", None
+
+        def submit(self, job):
+            raise AssertionError("that is for the farm's queue")
+
+        def sound(self, operands, results):
+            return results
+
+    assert evidence_of(Farm("sound")).parts == [0]
