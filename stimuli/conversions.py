@@ -56,6 +56,13 @@ def underflows(draw: Draw) -> Cases:
     )
 
 
+def subnormal_sources(draw: Draw) -> Cases:
+    """Return subnormals of every length that are midpoints of the destination, or a lone bit off one."""
+    source, destination = draw.signature.floating, draw.signature.destination
+    values = _values(draw, lowest_binade(destination) - 1, source.min_exponent - 1)
+    return _off_by_a_bit(draw, tie_beside(destination, values))
+
+
 def overflows(draw: Draw) -> Cases:
     """Return values from the destination's top binade up to where wrapping would leave no bit."""
     top = highest_binade(draw.signature.destination)
@@ -156,6 +163,8 @@ def recipe(signature: Signature) -> Recipe:
         )
     if isinstance(destination, FloatFormat) and lowest_binade(source) < destination.min_exponent:
         families |= {underflows: 3}
+    if lowest_binade(source) < lowest_binade(destination) < source.min_exponent:
+        families |= {subnormal_sources: 12}
     families |= {
         unary.any_subnormals: 0,
         unary.any_nans: 0,

@@ -40,27 +40,37 @@ def tied_at_any_place(draw: Draw) -> tuple[Integers, Integers, Integers]:
 def nearly_short_products(draw: Draw) -> tuple[Integers, Integers, Integers]:
     """Return a, b and n: a * b is very near an odd multiple of 2^n, and n is about p or up to twice that.
 
-    Half are dense factors from a sieve. The others are odd multiples of 2^k + y and 2^k - y.
+    They are long or short factors from a sieve, or odd multiples of 2^k + y and 2^k - y.
     """
     bits = precision(draw.signature.floating)
     k = draw.second.integers(bits // 2, bits - 1)
     y = draw.second.signs() * draw.second.distances(k - 1)
     u, w = (each.integers(0, (1 << bits - 1 - k) - 1) | 1 for each in (draw, draw.second))
-    table = _longest_runs(bits)
-    sieved = table[:, draw.second.distances(table.shape[1].bit_length() - 1) - 1]
-    dense = draw.second.chance(0.5)
-    sparse = u * ((1 << k) + y), w * ((1 << k) - y), 2 * k
-    a, b, place = (np.where(dense, *pair) for pair in zip(sieved, sparse, strict=True))
+    table, short = _longest_runs(bits, 7), _short_factors(bits)
+    longest = table[:, draw.second.distances(table.shape[1].bit_length() - 1) - 1]
+    kinds = (
+        longest,
+        short[:, draw.second.integers(0, short.shape[1] - 1)],
+        (u * ((1 << k) + y), w * ((1 << k) - y), 2 * k),
+    )
+    kind = draw.second.integers(0, 2)
+    a, b, place = (np.choose(kind, options) for options in zip(*kinds, strict=True))
     return a, b, place
 
 
 @cache
-def _longest_runs(bits: int) -> Integers:
-    """Return rows of a, b and n, where a * b is within 8 of an odd multiple of 2^n, by falling n.
+def _short_factors(bits: int) -> Integers:
+    """Return the longest runs for factors of each length from half a significand's up."""
+    return np.hstack([_longest_runs(length, 1)[:, :8] for length in range(bits // 2 + 1, bits)])
 
-    A modular inverse gives a run of p bits. Each further bit is luck, so many factors are tried.
+
+@cache
+def _longest_runs(bits: int, reach: int) -> Integers:
+    """Return rows of a, b and n, where a * b is within `reach` of an odd multiple of 2^n, by falling n.
+
+    A modular inverse gives a run as long as the factors. Each further bit is luck, so many factors are tried.
     """
-    mask, misses = (1 << bits) - 1, np.arange(-7, 8, 2)[:, None]
+    mask, misses = (1 << bits) - 1, np.arange(-reach, reach + 1, 2)[:, None]
     b = (2 * np.arange(1 << min(bits - 1, _SIEVED_BITS)) + 1) * 0x9E3779B1 & mask
     a = misses * inverse_modulo(b, bits) & mask
     short = a * b - misses

@@ -138,7 +138,8 @@ def _crossed_specials(draw: Draw, thorough: bool) -> Cases:
     if signature.arity == 3:
         # The signs matter most among zeros and infinities, so the other values get a random one.
         signed = crossed(draw, [source.encode(both_signs([0, 1, np.inf]))] * 3)
-        rest = crossed(draw, [np.unique(essentials(source) & signature.floating.sign_bit - 1)] * 3)
+        ends = [0, signature.floating.smallest, signature.floating.largest, np.inf, np.nan]
+        rest = crossed(draw, [source.encode(ends)] * 3)
         signs = (draw.shaped(1, len(codes)).patterns()[0] & signature.floating.sign_bit for codes in rest)
         return joined([signed, tuple(map(np.bitwise_or, rest, signs))])
     if not signature.has_scalar:

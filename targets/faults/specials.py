@@ -214,7 +214,7 @@ def nan_cut_to_infinity(claim: Claim, data: Data) -> Data:
 
 
 @fault(
-    "the x86's least integer for NaN and values out of range (the lines that TestFloat flags invalid)",
+    "the x86's least integer for NaN and values out of range, as on the lines that TestFloat flags invalid",
     lambda claim: (
         is_binary(claim.source) and isinstance(claim.destination, IntFormat) and claim.destination.signed
     ),
