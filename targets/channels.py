@@ -159,9 +159,8 @@ class MemoryChannel(Channel):
         line = self._receive(timeout)
         if line == "waiting":
             # Another runner's slow or hung kernel is not this claim's fault, so the clock starts again.
-            self._receive(timeout * _MOST_TURNS)
-            return self._receive(timeout)
-        return line
+            line = self._receive(timeout * _MOST_TURNS)
+        return self._receive(timeout) if line == "running" else line
 
     def close(self) -> None:
         self._socket.close()

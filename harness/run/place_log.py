@@ -39,7 +39,8 @@ class PlaceLog:
 
     def add_run(self, operands: Sequence[Bits], results: PlacedResults) -> None:
         """Note the cores that gave these results, and any stray lanes beside them."""
-        cores = results.cores[:1] if results.cores.strides == (0,) else np.unique(results.cores)
+        cores = results.cores
+        cores = cores[:1] if cores.strides == (0,) else np.flatnonzero(np.bincount(cores.astype(np.intp)))
         self._cores[results.device].update(cores.tolist())
         if len(results.strays):
             cases = results.strays.astype(np.intp) * self._claim.cases_per_register

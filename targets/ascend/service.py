@@ -145,7 +145,7 @@ class TorchChip(Chip):
             raise ChipError(f"the devices are {' and '.join(sorted(names))}; choose with --option devices=")
         self._lock: int | None = None
         with suppress(OSError):
-            self._lock = os.open(lock_file, os.O_RDWR | os.O_CREAT)
+            self._lock = os.open(lock_file, os.O_RDWR | os.O_CREAT, 0o666)
         self.facts = {
             "chip": names.pop(),
             "torch": str(torch.__version__),
