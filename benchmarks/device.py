@@ -22,7 +22,7 @@ FAMILIES = (
 )
 """One claim of each kernel shape. The stand-in runs these as bare loops."""
 
-_REPEATS = 3
+_REPEATS = 2
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,7 @@ class DeviceBenchmark:
             "With `--soak`": [f"--soak={self._soak_seconds}s"],
         }.items():
             usage = self._judged(*claims, "--target=ascend", *options).usage
-            compared = sum(claim["compared"] for claim in self._record["claims"])
+            compared = sum(claim["evidence"]["compared"] for claim in self._record["claims"])
             figures = usage.wall, usage.cpu, compared / usage.wall / 1e6, usage.peak_megabytes
             yield [work, f"{compared:,}", *map(figure, figures)]
 
@@ -76,7 +76,7 @@ class DeviceBenchmark:
 
     @property
     def _soak_seconds(self) -> int:
-        return 1 if self.quick else 20
+        return 1 if self.quick else 10
 
     @property
     def _record(self) -> Any:
