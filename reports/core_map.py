@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from regulp.formats import FORMATS
+from regulp.results.phrases import counted
 from regulp.results.places import cores_in, cores_text
 from regulp.results.record import ClaimResult, Places, Record
 from regulp.spec import REGISTER_BITS
@@ -20,9 +21,7 @@ class CoreMap:
     device: str
     cores: int
     lanes: int
-    failures: int
-    failing_cores: str
-    failing_lanes: str
+    summary: str
     rows: str
     """The whole row of each core that has a failure, since the record may not name every lane."""
     cells: str
@@ -46,16 +45,15 @@ def core_maps(result: ClaimResult, record: Record, most_bytes: int) -> list[Core
         drawn = runs[: max(most_bytes // len(failing) - _BYTES_PER_MAP, 0) // _BYTES_PER_RUN + 16]
         lanes = {lane for by_lane in cells.values() for lane in by_lane}
         width = max(_lanes_in_register(result), max(lanes, default=0) + 1)
-        counted = sum(sum(by_lane.values()) for by_lane in cells.values())
-        is_complete = counted == sum(by_core.values()) and len(drawn) == len(runs)
+        failures, located = sum(by_core.values()), sum(sum(by_lane.values()) for by_lane in cells.values())
+        is_complete = located == failures and len(drawn) == len(runs)
+        where = [_named("core", set(by_core)), *[_named("lane", lanes)] * is_complete]
         maps.append(
             CoreMap(
                 device=device,
                 cores=max(max(by_core) + 1, core_counts.get(device, 0)),
                 lanes=width,
-                failures=sum(by_core.values()),
-                failing_cores=cores_text(by_core),
-                failing_lanes=cores_text(lanes) if is_complete else "",
+                summary=f"{counted(failures, 'failure')} in {' and '.join(where)}",
                 rows="".join(f"M0 {core}h{width}v{length}H0z" for core, length in _runs(set(by_core))),
                 cells="".join(f"M{lane} {core}.5h{length}" for core, lane, length in drawn),
                 is_complete=is_complete,
@@ -73,6 +71,12 @@ def ran_on(result: ClaimResult) -> list[str]:
         f"core{'s' * (len(cores_in(cores)) > 1)} {cores} of {', '.join(names)}"
         for cores, names in devices.items()
     ]
+
+
+def _named(noun: str, numbers: set[int]) -> str:
+    """Name some cores or lanes, or count them where that would take long."""
+    text = cores_text(numbers)
+    return f"{noun}{'s' * (len(numbers) > 1)} {text}" if len(text) < 30 else counted(len(numbers), noun)
 
 
 def _lanes_in_register(result: ClaimResult) -> int:

@@ -18,7 +18,7 @@ _LEAST = 2
 _LABEL_HEIGHT = 11
 _LINEAR_UP_TO = 8
 """Times the bound. Larger errors would flatten the bound onto the axis, so their scale is logarithmic."""
-_GAP_BEFORE_NAN = 8
+_GAP_BEFORE_NAN = 13
 
 _DIRECTED = frozenset(Rounding) - {Rounding.RINT, Rounding.ROUND}
 

@@ -48,7 +48,7 @@ def parse_value(word: str, name: str) -> Decimal:
         return Decimal("nan") if math.isnan(float(text)) else Decimal(text)
     except (ValueError, OverflowError, InvalidOperation):
         raise InputError(
-            f"{name} is {word[:80]!r}, which is no number such as 1.5, -88 or 0x1.8p-3"
+            f"{name} is {word[:80]!r}, which is not a number such as 1.5, -88 or 0x1.8p-3"
         ) from None
 
 
@@ -72,7 +72,7 @@ def parse_domain(text: str, element: FloatFormat) -> tuple[InputRange, ...]:
 
 def _bit_pattern(word: str, column: Column) -> int:
     if not _BIT_PATTERN.fullmatch(word) or int(word, 16) >> column.bits:
-        raise InputError(f"{column.name} is {word[:80]}, which is no pattern of {column.bits} bits in hex")
+        raise InputError(f"{column.name} is {word[:80]}, which is not {column.bits} bits in hex")
     return int(word, 16)
 
 

@@ -49,7 +49,7 @@ def make_room(folder: Path, claims: Sequence[Claim], profile: Profile) -> Path |
     export = files({MANIFEST}, "") + files(earlier, INPUTS)
     results = files(ids, HEX_RESULTS, BINARY_RESULTS)
     for path in files(ids - earlier, INPUTS):
-        raise InputError("is in no export of regulp's; move it away, or choose another --out", path)
+        raise InputError("is not part of a regulp export; move it away, or choose another --out", path)
     # A file that is newer than the manifest may have been edited since.
     if not results and all(path.stat().st_mtime <= export[0].stat().st_mtime for path in export):
         for path in export:

@@ -101,7 +101,7 @@ class InputsDigest:
 def read_manifest(folder: Path) -> Manifest:
     path = folder / MANIFEST
     if not path.is_file():
-        raise InputError(f"no {MANIFEST} here: this is no export, or `regulp export` did not finish", folder)
+        raise InputError(f"no {MANIFEST} here: this is not an export, or it did not finish", folder)
     if path.stat().st_size > MAX_BYTES:
         raise InputError(f"larger than the limit of {MAX_BYTES >> 20} MiB", path)
     try:

@@ -257,7 +257,7 @@ def test_the_page_maps_the_failures_of_a_place_and_lists_the_devices():
     html = render_html(shown)
     assert re.findall(r'class="cell" d="(.*?)"', html) == ["M7 40.5h2M63 41.5h1"]
     assert 'viewBox="0 0 64 64"' in html
-    assert "3 failures in core 40-41, lane 7-8,63" in html
+    assert "3 failures in cores 40-41 and lanes 7-8,63" in html
     assert "cores 0-63 of npu:0 S0; cores 0-54 of npu:1 S1" in html
     assert "<td>lab7<td>npu:1<td>64<td>7.1<td>0 of 1" in html
 

@@ -80,7 +80,7 @@ def test_a_domain_is_exactly_the_values_between_its_ends(text, low, high):
         ("tanh half --ulp 3.5", "real_ulp bounds the error in fractions"),
         ("tanh half --ulp 1 --real-ulp 1", "not both"),
         ("tanh half --domain 2:1", "--domain takes LOW:HIGH"),
-        ("tanh half --domain 1:2,5", "no number such as"),
+        ("tanh half --domain 1:2,5", "not a number such as"),
         ("tanh half --domain 1.0001:1.0002", "no half lies in"),
         ("tanh half --kernel none.h:f", "the kernel's file does not exist"),
     ],
