@@ -51,9 +51,9 @@ def explain(result: ClaimResult) -> Explanation:
 def exact_matches(result: ClaimResult) -> list[str]:
     """Return the phrases of the models that fit every case, if there were enough cases to tell."""
     found = result.evidence.diagnosis
-    if found is None or (
-        (found.failures or ENOUGH_FAILURES) < ENOUGH_FAILURES and found.compared < ENOUGH_CASES
-    ):
+    # A claim on 8-bit inputs has too few of them to reach ENOUGH_CASES.
+    enough = min(ENOUGH_CASES, 2 ** min(result.promise.input_bits, 64) // 2)
+    if found is None or ((found.failures or ENOUGH_FAILURES) < ENOUGH_FAILURES and found.compared < enough):
         return []
     return list(found.models.values())
 

@@ -113,6 +113,12 @@ def telling_cases(result: ClaimResult, most: int) -> list[tuple[str, Case]]:
     cases = (failures or largest)[:most]
     shrunk = result.evidence.minimal
     labelled = [("shrunk: " * (shrunk is not None and _key(case) == _key(shrunk)), case) for case in cases]
+    # Where the failures are small, the largest error that a report quotes can be that of a passing case.
+    quoted = failures and has_distance(failures[0]) and (failures[0].error or 0) < result.max_error
+    if quoted and largest and not largest[0].kind:
+        labelled = [labelled[0], ("the largest error, in a case that passes: ", largest[0]), *labelled[1:]][
+            :most
+        ]
     if shrunk and most > 1 and not any(label for label, _ in labelled):
         labelled.insert(1, ("shrunk: ", shrunk))
     return labelled

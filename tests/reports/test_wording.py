@@ -29,6 +29,21 @@ def test_the_first_case_shown_is_the_one_in_the_headline():
     assert [case.error for _, case in telling_cases(failing, 2)] == [6.5, 3]
 
 
+def test_the_largest_error_is_shown_even_where_that_case_passes():
+    # Rounded down, 1 + 7/1024 is rightly 1. And 1 + 6/1024 wrongly goes up, to a nearer value.
+    failing = outcome("Cast.half-bfloat16.floor", [0x3C07, 0x3F80], [0x3C06, 0x3F81])
+    assert wording.worst_error(failing) == "1 step, real error 0.875 ulp"
+    assert [case.error for _, case in telling_cases(failing, 2)] == [0.25, 0.875]
+
+
+def test_one_failure_is_enough_to_diagnose_a_claim_with_few_inputs():
+    found = Diagnosis(compared=256, failures=1, models={"m": "a defect"})
+    claims = [result(name, Verdict.FAIL) for name in ("Cast.fp8_e8m0-bfloat16", "Exp.half.hw")]
+    for claim in claims:
+        claim.evidence.diagnosis = found
+    assert ["matches a defect" in wording.diagnosis(claim) for claim in claims] == [True, False]
+
+
 @pytest.mark.parametrize(
     ("name", "row", "words"),
     [
