@@ -33,6 +33,10 @@ class DistinctCounter:
                 self.is_full = True
                 return
 
+    def add_swept(self, failures: int) -> None:
+        """Note failures whose inputs all differ, but are not at hand."""
+        self.is_full |= failures > MOST_DISTINCT
+
     def counted(self) -> DistinctInputs:
         if self.is_full:
             return DistinctInputs(too_many=True)

@@ -114,9 +114,10 @@ class Tallier:
         counting.extend(*magnitudes(self.claim.operands[0], ends), groups, self._extents[0])
 
     def add_alike(self, cases: int, steps: int, group: int, only_bin: int) -> None:
-        """Counts more cases of the same group and bucket as some that were just added, and none worse."""
+        """Count more cases of a sweep, of the same group and bucket as some just added, and none worse."""
         self.counts.histogram[counting.bucket_of(steps)] += cases
         if group:
+            self.inputs.add_swept(cases)
             self.counts.by_group[group] += cases
             self.counts.failed_by_bin[only_bin] += cases
 
