@@ -127,6 +127,7 @@ class Evaluator:
                 values[:] = values_of(self._source, codes)
         if self._claim.operation is Operation.EXP_SUB:
             kernels.subtract_in_float(arguments[0], arguments.pop(), self._claim.flushes)
+            normal = True  # Exp's own loop gives its listed values.
         self._compute(*arguments, exact)
         if not normal:
             kernels.fill_listed(arguments[0], self._function.exact_table, exact, np.empty(len(exact), bool))

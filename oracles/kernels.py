@@ -32,6 +32,7 @@ Flags = NDArray[np.bool_]
 APPROXIMATION_ERROR = 2.0**-46
 """The relative error assumed for `_exp` and `_log`, over four times what either can reach."""
 
+_TILE = 1024
 _LOG2_E, _LN2, _LN2_TAIL = 1.4426950408889634, 0.6931471805599453, 2.3190468138462996e-17
 _LOG10_E, _LOG10_2 = 0.4342944819032518, 0.3010299956639812
 _EXP_SERIES = tuple(1 / math.factorial(power) for power in range(12, -1, -1))
@@ -127,18 +128,20 @@ def _decode_normals(codes: Bits, layout: BitLayout, values: Values) -> None:
 @kernel
 def decode(codes: Bits, layout: BitLayout, flush: bool, values: Values) -> bool:
     """Fill `values` from the codes, and return whether all are normal numbers."""
-    lowest, highest = magnitude_range(codes, layout)
-    if lowest >> layout.fraction_bits and highest <= layout.largest_code:
-        if layout == SINGLE:
-            _decode_normals(codes, SINGLE, values)
+    least, all_normal = power_of_two(layout.min_exponent) if flush else 0.0, True
+    for start in range(0, len(codes), _TILE):
+        tile, its_values = codes[start : start + _TILE], values[start:]
+        lowest, highest = magnitude_range(tile, layout)
+        if not lowest >> layout.fraction_bits or highest > layout.largest_code:
+            all_normal = False
+            for i in range(len(tile)):
+                value = value_of(i64(tile[i]), layout)
+                its_values[i] = math.copysign(0.0, value) if abs(value) < least else value
+        elif layout == SINGLE:
+            _decode_normals(tile, SINGLE, its_values)
         else:
-            _decode_normals(codes, layout, values)
-        return True
-    least = power_of_two(layout.min_exponent) if flush else 0.0
-    for i in range(len(codes)):
-        value = value_of(i64(codes[i]), layout)
-        values[i] = math.copysign(0.0, value) if abs(value) < least else value
-    return False
+            _decode_normals(tile, layout, its_values)
+    return all_normal
 
 
 @kernel
