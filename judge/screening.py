@@ -21,7 +21,7 @@ from regulp.oracles.policy import flushes_inputs
 from regulp.spec import Claim, Operation, Rounding
 
 TILE = 1024
-_CHUNK = 1 << 16
+_CHUNK = 1 << 18
 """Cases whose exact values are computed at a time: enough to hide the cost of the calls."""
 _STEP, _HALF_STEP = 1 << 29, 1 << 28
 _INFINITY, _NEVER = 0x7FF << 20, (1 << 31) - 1
