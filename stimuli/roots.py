@@ -14,18 +14,24 @@ from regulp.stimuli.unary import around_one, every_binade, negatives, positive_s
 _LARGEST_MISS = 1 << 13
 
 
+def _roots_modulo(squares: Integers, bits: int) -> Integers:
+    """Return a square root modulo 2 ** bits of each number that is 1 modulo 8, by Hensel lifting."""
+    roots = np.ones_like(squares)
+    for known in range(3, bits):
+        roots += ((roots * roots - squares) >> known & 1) << known - 1
+    return roots
+
+
 @cache
 def nearly_square(bits: int) -> Values:
     """Return the numbers of `bits` bits whose roots lie closest to a midpoint, closest first.
 
-    Hensel lifting solves q^2 = r modulo the number's last place, for each small r that has a solution.
+    They solve q^2 = r modulo the number's last place, for each small r that has a solution.
     """
     misses = np.arange(1 - _LARGEST_MISS, _LARGEST_MISS, 8)
     misses = misses[np.argsort(np.abs(misses))]
     place = bits + 1
-    roots = np.ones_like(misses)
-    for known in range(3, place):
-        roots += ((roots * roots - misses) >> known & 1) << known - 1
+    roots = _roots_modulo(misses, place)
     half = 1 << place - 1
     candidates: Integers = np.stack([roots, half - roots, half + roots, 2 * half - roots], axis=1)
     squares = candidates * candidates - misses[:, None]
@@ -44,6 +50,23 @@ def exact_squares(draw: Draw) -> Cases:
     """Return exact squares and their neighbours, whose roots are nearly exact."""
     root = draw.distances(precision(draw.signature.floating) // 2).astype(np.float64)
     return (draw.codes(_rescaled(draw, root * root), draw.nudges()),)
+
+
+def small_remainders(draw: Draw) -> Cases:
+    """Return operands that leave a small remainder, of either sign, after any bit of the root."""
+    bits = precision(draw.signature.floating)
+    length = draw.among(draw.integers(2, bits + 1), draw.integers(bits // 2, bits + 1))
+    # The operand cannot hold this many low bits of the square, so the root is chosen to make them small.
+    lost = np.maximum(2 * length - bits, 2)
+    miss = 8 * draw.signs() * (draw.distances(np.maximum(lost - 4, 1)) - 1) + 1
+    top, low = 1 << length - 1, (1 << lost - 1) - 1
+    root = (
+        top | draw.integers(0, top - 1) & ~low | draw.signs() * _roots_modulo(miss, bits + 2) & low & top - 1
+    )
+    steps = draw.among(
+        draw.lone_bits(bits - length), draw.signs() * (draw.runs(bits) >> length + draw.integers(0, 3))
+    )
+    return (draw.codes(_rescaled(draw, np.asarray(root * root, np.float64)), steps),)
 
 
 def patterned_roots(draw: Draw) -> Cases:
@@ -74,11 +97,12 @@ def _rescaled(draw: Draw, values: Values) -> Values:
 RECIPE = Recipe(
     {
         near_midpoints: 3,
-        around_one: 6,
-        exact_squares: 2,
+        around_one: 12,
+        small_remainders: 16,
+        exact_squares: 1,
         near_powers: 1,
-        patterned_roots: 2,
-        patterned_operands: 2,
+        patterned_roots: 1,
+        patterned_operands: 1,
         positive_subnormals: 1,
         every_binade: 2,
         one_special: 1,

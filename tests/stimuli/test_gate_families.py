@@ -8,7 +8,7 @@ import pytest
 from regulp.formats import FLOAT
 from regulp.harness.run.selftest import trials
 from regulp.spec import Role, load_spec
-from regulp.stimuli import factors, fused, products, quotients
+from regulp.stimuli import factors, fused, products, quotients, roots
 from regulp.stimuli.draws import Draw
 from regulp.stimuli.profiles import DEFAULT_SEED, Profile
 from regulp.stimuli.recipes import constructed
@@ -117,3 +117,13 @@ def test_padding_after_a_tail_wins_a_maximum_of_negative_lanes():
     lanes, tail = FLOAT.encode(np.full((1, 64), -1.0)), (np.arange(64)[None] < 40).astype(np.uint8)
     assert CATALOGUE["zero-padded-tail"].run(claim, [lanes, tail])[0] == [0]
     assert CATALOGUE["zero-padded-tail"].run(claim, [lanes, 1 - tail])[0] == [0xBF800000]
+
+
+def test_a_root_has_a_tiny_remainder_after_every_bit():
+    (codes,) = constructed(draw_for("Sqrt.float.hw"), {roots.small_remainders: 1}, 256)
+    fractions = np.frexp(np.sqrt(FLOAT.decode(codes)))[0]
+    for length in range(14, 26):
+        scaled = fractions * 2.0**length
+        miss = (scaled - np.rint(scaled))[np.rint(scaled) % 2 == 1] * 2.0**length
+        assert ((miss > 0) & (miss < 16)).any(), length
+        assert ((miss < 0) & (miss > -16)).any(), length
