@@ -66,9 +66,7 @@ def merge_records(runs: Mapping[str, Record]) -> Record:
         "selection": _distinct(p for selection in selections for p in selection) if all(selections) else [],
         "suites": [suite for suite in Suite if all(suite in record.scope.suites for record in every)],
         "shard": _shards(every) if any(map(_lacks_parts, claims.values())) else None,
-        "lacks_order_probe": any(
-            r.scope.lacks_order_probe for r in [r for r in every if not r.problem] or every
-        ),
+        "lacks_order_probe": _lacks_order_probe(every, len(claims)),
         "first_failure": any(record.scope.first_failure for record in every),
     }
     target = {
@@ -167,6 +165,15 @@ def _conflict(one: _Share, other: _Share) -> str:
     if problem and one.unfinished & set(other.result.evidence.parts):
         return f"is {problem.verdict} in {one.run}, on inputs that were judged in {other.run}"
     return ""
+
+
+def _lacks_order_probe(records: list[Record], claims: int) -> bool:
+    """Return whether some run's claims were not probed after all the others, as with different selections."""
+    finished = [record for record in records if not record.problem] or records
+    return records[0].scope.profile in ("standard", "exhaustive") and any(
+        record.scope.lacks_order_probe or len(record.claims + record.elsewhere) < claims
+        for record in finished
+    )
 
 
 def _lacks_parts(claim: ClaimResult) -> bool:

@@ -108,7 +108,7 @@ def scope_limits(record: Record) -> list[str]:
         f"shard {scope.shard}": scope.shard is not None,
         "the smoke profile": scope.profile == "smoke",
         "inputs from a file": scope.profile == "file",
-        "no order probe": scope.lacks_order_probe,
+        "no order probe of all claims together": scope.lacks_order_probe,
         **{
             f"{counted(claims, 'claim')} not on every core of {device}": True
             for device, claims in unreached(record).items()

@@ -151,6 +151,7 @@ def test_a_reference_in_mpmath_is_evaluated_until_its_cancellation_is_harmless()
         ((X, "add", X), {}, "takes 2 operands, not 1"),
         ((X, X), {}, "a function's name"),
         ((X, "tanh", X), {"ulp": 3.5}, "real_ulp bounds the error in fractions"),
+        ((X, "tanh", X), {"ulp": "none"}, "a whole number of steps"),
         ((X, "tanh", X), {"ulp": -1}, "greater than or equal to 0"),
         ((X, "tanh", X), {"ulp": 1, "real_ulp": 1}, "not both"),
         ((X, math.tanh, X), {}, "returned the float .* at -3; write it in mpmath"),

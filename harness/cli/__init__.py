@@ -4,7 +4,7 @@ import sys
 from contextlib import redirect_stderr, redirect_stdout
 
 from regulp.harness.cli.output import Output
-from regulp.harness.run.process import announce, tune_process
+from regulp.harness.run.process import exit_with, tune_process
 from regulp.harness.run.secrets import Secrets
 
 
@@ -15,8 +15,7 @@ def main() -> None:
     with redirect_stdout(Output(sys.stdout, secrets)), redirect_stderr(Output(sys.stderr, secrets)):
         status = _run_command()
         sys.stdout.flush()
-    announce(status)
-    sys.exit(status)
+    exit_with(status)
 
 
 def _run_command() -> int:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Annotated, Any
 
 import typer
-from typer.core import TyperCommand
+from typer.core import TyperCommand, TyperGroup
 
 from regulp import __version__
 from regulp.harness.cli import claims, doctor, files, kernels, measuring, records, running
@@ -48,14 +48,29 @@ class _Command(TyperCommand):
             raise
         except Exception:
             if self.name in _WRITE_REPORTS:
-                from regulp.harness.run.folder import withdraw_reports
-
-                withdraw_reports(typed)
+                _withdraw_reports(typed)
             raise
         return rest
 
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+class _Commands(TyperGroup):
+    """Withdraws the reports of an earlier run where a command line fails before its command is known."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        first, names_a_folder = next(iter(args), ""), any(word.startswith("--out") for word in args)
+        is_known = first in (*_COMMANDS, "--help", "--version")
+        if not is_known and (names_a_folder or not _WRITE_REPORTS.isdisjoint(args)):
+            _withdraw_reports(args)
+        return super().parse_args(ctx, args)
+
+
+def _withdraw_reports(args: list[str]) -> None:
+    from regulp.harness.run.folder import withdraw_reports
+
+    withdraw_reports(args)
+
+
+app = typer.Typer(cls=_Commands, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for _name, _function in _COMMANDS.items():
     # An operand of `explain` may start with a minus sign.
     app.command(_name, cls=_Command, context_settings={"ignore_unknown_options": _name == "explain"})(

@@ -1,6 +1,7 @@
 """`regulp kernels` and `regulp include`."""
 
 import sys
+from itertools import count
 
 import typer
 
@@ -29,6 +30,9 @@ def kernels(settings: Settings) -> None:
             raise InputError("was not written by regulp; move it away, or choose another --out", path)
     out.mkdir(parents=True, exist_ok=True)
     for path, source in sources.items():
+        if path.exists() and path.read_bytes() != source.encode():
+            # It may have been edited.
+            path.rename(next(old for n in count(1) if not (old := path.with_suffix(f".asc.{n}")).exists()))
         path.write_text(source, encoding="utf-8")
     print(f"Wrote kernels for {len(written) - 1} of {len(claims)} claims, and the copy kernel, to {out}")
     if len(written) - 1 < len(claims):

@@ -42,7 +42,9 @@ def measure(
     with claimed(settings.out, for_run=True):
         element = format_named(dtype)
         entry = function_entry(function, element, ulp=ulp, real_ulp=real_ulp, flush=flush)
-        if kernel:
+        if kernel is not None:
+            if not kernel.strip():
+                raise InputError("--kernel is empty, as an unset variable leaves it; write FILE:FUNCTION")
             entry["kernel"] = str(Path(kernel).expanduser().absolute())
         if domain is not None:
             entry["note"] = f"Measured from {domain.replace(':', ' to ')}."

@@ -26,18 +26,18 @@ class FileKind(Word):
 @takes("out")
 def report(settings: Settings, run: Run) -> None:
     """Render a stored run again, in its own folder unless --out names another, and exit with its status."""
-    from regulp.harness.run.folder import claimed, locked, refuse_foreign
+    from regulp.harness.run.folder import claimed, keeping_changed_renderings, locked
     from regulp.harness.run.recovery import load_run
     from regulp.reports.terminal import print_summary
-    from regulp.reports.writing import RENDERINGS, write_renderings, write_reports
+    from regulp.reports.writing import write_renderings, write_reports
     from regulp.results.store import load_record, results_path
 
     record, source = load_run(run), results_path(run)
     folder = source.parent if settings.out is DEFAULTS.out else settings.out
     stored = results_path(folder)
     if stored.resolve() == source.resolve():
-        refuse_foreign(folder, RENDERINGS)
-        write_renderings(record, folder)
+        with keeping_changed_renderings(folder):
+            write_renderings(record, folder)
         # A run that is still going keeps its own results.json.
         with suppress(InputError):
             if record.problem and record != load_record(source):

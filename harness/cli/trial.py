@@ -22,6 +22,7 @@ from regulp.spec.terms import NO_BOUND
 from regulp.targets import Target
 
 _LISTED_RESULTS = 8
+_CALLS = 3
 
 
 class GivenResult(Target):
@@ -70,14 +71,18 @@ def trial(claim: Claim, case: Codes, caller: Caller) -> tuple[list[str], bool]:
 
 def _in_every_lane(claim: Claim, case: Codes, caller: Caller) -> dict[tuple[int, ...], str]:
     """Return each different result with the lanes that gave it."""
-    results = caller.run(claim, in_every_lane(claim, [case], ROUTE_REGISTERS))
-    distinct, which = np.unique(np.column_stack(results), axis=0, return_inverse=True)
+    # A target may go wrong only once it has been called.
+    calls = [
+        np.column_stack(caller.run(claim, in_every_lane(claim, [case], ROUTE_REGISTERS)))
+        for _ in range(_CALLS)
+    ]
+    distinct, which = np.unique(np.concatenate(calls), axis=0, return_inverse=True)
     places = {}
     for number, got in enumerate(distinct.tolist()):
         cases = np.flatnonzero(which.reshape(-1) == number)
         lanes = list(map(str, np.unique(cases % claim.cases_per_register * claim.span).tolist()))
         where = "every lane" if len(lanes) == claim.cases_per_register else f"lane {listed(lanes, 8)}"
-        place = settings(caller.locate(claim, int(cases[0]))) if len(distinct) > 1 else ""
+        place = settings(caller.locate(claim, int(cases[0]) % len(calls[0]))) if len(distinct) > 1 else ""
         places[tuple(got)] = f"in {where}{place and f', first at {place}'}"
     return places
 

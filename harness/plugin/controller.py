@@ -14,7 +14,7 @@ from typing import Any
 
 import pytest
 
-from regulp.harness.plugin.suite_runner import CLOSING_PROBLEM
+from regulp.harness.plugin.suite_runner import AFTERWARDS_OVER, CLOSING_PROBLEM
 from regulp.harness.run.calls import targets_frames
 from regulp.harness.run.job import Job
 from regulp.harness.run.process import announce
@@ -136,6 +136,10 @@ class Controller:
                     ended=now(),
                 )
             )
+        elif self.scratch.read(AFTERWARDS_OVER) is None:
+            # Parts that an earlier death put back in the queue are still to come.
+            self.scratch.write(AFTERWARDS_OVER)
+            self.recorder.problem = self.recorder.problem or f"{crashitem}: {self._last_death}"
         else:
             self._stop(f"{crashitem}: {self._last_death}")
 

@@ -23,6 +23,8 @@ from regulp.stimuli.profiles import Profile
 from regulp.targets import SetupError
 
 CLOSING_PROBLEM = pytest.StashKey[str]()
+AFTERWARDS_OVER = "afterwards.over"
+"""The note that a test after the parts has killed its worker, and is not to be run again."""
 _EXAMPLES = 3
 
 
@@ -71,7 +73,11 @@ class SuiteRunner:
         tests: dict[str, list[pytest.Item]] = {}
         marked: dict[str, set[Suite]] = {}
         others, job = [], self._worker.job
-        applies = {"measured": False, "soak": job.settings.soak, "spoiled": job.profile is not Profile.SMOKE}
+        applies = {
+            "measured": False,
+            "soak": job.settings.soak,
+            "spoiled": job.profile is not Profile.SMOKE or job.can_keep_state,
+        }
         idle = {fixture for fixture, has_work in applies.items() if not has_work}
         for item in items:
             if work := self._work_of(item):
@@ -100,7 +106,7 @@ class SuiteRunner:
         if not (self._latest and self._latest[0] is work):
             # The controller must know the selection even if this part kills the worker.
             self._send(request.node)
-            self._latest = work, Measured.of(self._evidence(work))
+            self._latest = work, Measured.of(self._evidence(work, request.node))
             self._failure_unasserted = any(self._latest[1].failures.values())
         if work.claim.ulp == NO_BOUND:
             pytest.skip("the claim has no bound, so it is measured and gets no verdict")
@@ -121,6 +127,10 @@ class SuiteRunner:
             victims = self._worker.probe_order(partial(self._hand_in, request.node))
         self._outbox["order probed"] = True
         return victims
+
+    def pytest_runtest_setup(self, item: pytest.Item) -> None:
+        if not self._work_of(item) and self._worker.scratch.read(AFTERWARDS_OVER) is not None:
+            pytest.skip("a test after the parts has killed its worker")
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_call(self, item: pytest.Item) -> Generator[None, None, None]:
@@ -206,13 +216,13 @@ class SuiteRunner:
             devices = [device.model_dump_json() for device in self._worker.job.caller.devices]
             self._outbox["machine"] = (platform.node(), devices)
 
-    def _evidence(self, work: Work) -> Evidence:
+    def _evidence(self, work: Work, item: pytest.Item) -> Evidence:
         """Return the evidence of a part that could be judged, and end the test for any other."""
         name = work.claim.id
         if self._worker.scratch.read(f"{name}.over") is not None:
             pytest.skip("an earlier test has decided this claim")
         with self._ending_the_run_on_error():
-            finished, replayed = self._worker.finish(work)
+            finished, replayed = self._worker.finish(work, partial(self._hand_in, item))
         self._outbox |= {"finished": finished.model_dump_json(exclude_defaults=True), "replayed": replayed}
         evidence, job = finished.evidence, self._worker.job
         job.reproducers.complete(name, evidence)
@@ -240,4 +250,4 @@ def _failed_line(error: BaseException | None) -> str:
         return f"{type(error).__name__}: {error}" if error else "it was expected to fail"
     line = traceback.extract_tb(error.__traceback__)[-1].line or "assert"
     message = re.split(r"(?m)^assert ", str(error))[0].strip()
-    return line if message in line else f"{line}: {message}"
+    return message or line

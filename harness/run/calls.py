@@ -1,6 +1,7 @@
 """Makes every call into a target, so that nothing the target does can spoil a verdict or a report."""
 
 import faulthandler
+import os
 import platform
 import sys
 import time
@@ -10,6 +11,7 @@ from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Se
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from itertools import takewhile
+from pathlib import Path
 from typing import IO
 
 import numpy as np
@@ -41,13 +43,15 @@ _LEAST_IMPORT_SECONDS = 30
 
 @dataclass
 class Guard:
-    """Surrounds a target's code with a watchdog and a floating-point environment of its own."""
+    """Surrounds a target's code with a watchdog, and a floating-point mode and working folder of its own."""
 
     timeout: float = 0.0
     """A call that takes longer ends the process, and leaves its stack in `log`. Zero is no limit."""
     secrets: Secrets = field(default_factory=Secrets)
     log: IO[str] | None = None
     environment: SeparateEnvironment = field(default_factory=SeparateEnvironment)
+    folder: Path | None = None
+    """Where the target has moved to, if it has changed the working folder."""
 
     @contextmanager
     def __call__(self) -> Iterator[None]:
@@ -55,7 +59,7 @@ class Guard:
         if self.timeout:
             faulthandler.dump_traceback_later(self.timeout, file=self.log or 2, exit=True)
         try:
-            with self.environment:
+            with self.environment, self._in_its_folder():
                 yield
         except (InputError, SetupError, TargetError, UnsupportedError) as error:
             error.args = (self.secrets.hide(str(error)),)
@@ -69,6 +73,18 @@ class Guard:
         finally:
             if self.timeout:
                 faulthandler.cancel_dump_traceback_later()
+
+    @contextmanager
+    def _in_its_folder(self) -> Iterator[None]:
+        ours = Path.cwd()
+        try:
+            if self.folder:
+                os.chdir(self.folder)
+            yield
+        finally:
+            self.folder = None if (now := Path.cwd()) == ours else now
+            if self.folder:
+                os.chdir(ours)
 
 
 def secrets_of(options: Mapping[str, str]) -> Secrets:

@@ -10,6 +10,7 @@ from pydantic import ValidationError
 from regulp.harness.run.work import Finished
 from regulp.results.record import Record
 from regulp.results.store import open_stored, stored_file
+from regulp.results.verdicts import not_known
 from regulp.spec import InputError
 
 CHECKPOINT = "checkpoint.jsonl"
@@ -81,8 +82,14 @@ class Checkpoint:
 
 def latest_and_troubles(parts: list[Finished]) -> tuple[dict[tuple[str, int], Finished], list[Finished]]:
     """Return the last stored result of each part, and the results before those that had trouble."""
-    latest = {(each.claim, each.part): each for each in parts}
-    return latest, [each for each in parts if latest[each.claim, each.part] is not each and each.trouble()]
+    latest: dict[tuple[str, int], Finished] = {}
+    troubles = []
+    for each in parts:
+        before = latest.get((each.claim, each.part))
+        if before and before.trouble() and not (before.is_provisional and not_known(each.evidence)):
+            troubles.append(before)
+        latest[each.claim, each.part] = each
+    return latest, troubles
 
 
 def first_difference(before: Mapping[str, str], now: Mapping[str, str]) -> str | None:

@@ -5,14 +5,15 @@ A fresh process is the only way to be rid of state that may sit in a module, a l
 
 import pickle
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import closing, suppress
+from functools import cache
 from pathlib import Path
 
+from regulp.harness.run.examination import Examination
 from regulp.harness.run.job import Job
-from regulp.harness.run.probing import digest_of, probe_of
+from regulp.harness.run.probing import probe_of
 from regulp.harness.run.settings import Settings
-from regulp.spec.batches import Batch
 from regulp.targets import TargetError, UnsupportedError
 from regulp.targets.processes import ProcessGroup
 
@@ -20,14 +21,14 @@ _MOST_VICTIMS = 16
 _MOST_SECONDS = 3600
 
 
-def find_culprits(settings: Settings, claims: Sequence[str], wrong: Mapping[str, str]) -> dict[str, str]:
-    """Name, where one is found, the claim after which each probe gives the digest that it has in `wrong`.
+def find_culprits(settings: Settings, claims: Sequence[str], spoiled: Sequence[str]) -> dict[str, str]:
+    """Name, where one is found, the claim after which the probe of each `spoiled` one starts to fail.
 
     The run's own target must have been closed, as it may hold the hardware.
     """
     with suppress(OSError), ProcessGroup() as group:
         question, answer = group.folder / "question", group.folder / "answer"
-        question.write_bytes(pickle.dumps((sys.path, settings, claims, wrong)))
+        question.write_bytes(pickle.dumps((sys.path, settings, claims, spoiled)))
         group.start([sys.executable, "-P", "-m", __name__, str(question), str(answer)])
         if group.wait(_MOST_SECONDS) == 0:
             culprits: dict[str, str] = pickle.loads(answer.read_bytes())
@@ -35,29 +36,38 @@ def find_culprits(settings: Settings, claims: Sequence[str], wrong: Mapping[str,
     return {}
 
 
-def _search(job: Job, claims: Sequence[str], wrong: Mapping[str, str]) -> dict[str, str]:
-    def digest(name: str) -> str | None:
-        plan = job.plans[name]
-        if name not in batches:
-            batches[name] = probe_of(plan, job.caller.target.batch_cases)
-        with suppress(TargetError, UnsupportedError):
-            return digest_of(job.caller.run(plan.claim, batch.operands)) if (batch := batches[name]) else None
-        return None
+class Prober:
+    """Runs and judges the probes of a job's claims, on every core where the target has cores."""
 
-    batches: dict[str, Batch | None] = {}
-    culprits = {}
+    def __init__(self, job: Job) -> None:
+        self._job = job
+        self._batch = cache(lambda name: probe_of(job.plans[name], job.caller.target.batch_cases))
+
+    def fails(self, name: str) -> bool:
+        job, plan = self._job, self._job.plans[name]
+        examination = Examination(plan.claim, job.caller, job.deviations, plan.seed)
+        with suppress(TargetError, UnsupportedError):
+            if batch := self._batch(name):
+                examination.run(batch)
+                if examination.survey:
+                    examination.repeat(batch, in_every_lane=False)
+        return examination.has_failed
+
+
+def _search(job: Job, claims: Sequence[str], spoiled: Sequence[str]) -> dict[str, str]:
+    fails, culprits = Prober(job).fails, {}
     with closing(job.caller):
         job.caller.start([job.plans[name].claim for name in claims], 0)
-        # A claim that gives its wrong bits here too fails by itself.
-        victims = [name for name in wrong if wrong[name] not in (digest(name), digest(name))][:_MOST_VICTIMS]
+        # Each is tried twice, so that a failure at random is seldom taken for one of order.
+        victims = [name for name in spoiled if not (fails(name) or fails(name))][:_MOST_VICTIMS]
         for suspect in claims if victims else ():
-            digest(suspect)
+            fails(suspect)
             for victim in victims:
-                if victim != suspect and victim not in culprits and digest(victim) == wrong[victim]:
+                if victim != suspect and victim not in culprits and fails(victim) and fails(victim):
                     culprits[victim] = suspect
     return culprits
 
 
 if __name__ == "__main__":
-    sys.path, _settings, _claims, _wrong = pickle.loads(Path(sys.argv[1]).read_bytes())
-    Path(sys.argv[2]).write_bytes(pickle.dumps(_search(Job(_settings), _claims, _wrong)))
+    sys.path, _settings, _claims, _spoiled = pickle.loads(Path(sys.argv[1]).read_bytes())
+    Path(sys.argv[2]).write_bytes(pickle.dumps(_search(Job(_settings), _claims, _spoiled)))

@@ -33,6 +33,13 @@ class Examination:
         self.survey = Survey(claim, caller, deviations) if caller.has_places else None
         self._needs_routes = any(scope.routes is not None for scope in deviations.by_claim.get(claim.id, ()))
         self._repeated = 0
+        self.on_first_failure: Callable[[Evidence], None] | None = None
+        """Is given the evidence so far, as a target that errs may go on to crash or hang."""
+
+    @property
+    def has_failed(self) -> bool:
+        """Whether anything so far has failed outside the deviations."""
+        return bool(self.judgement.closest.unexcused or (self.survey and self.survey.log.by_route.total()))
 
     def run(self, batch: Batch) -> list[Bits]:
         """Run and judge a batch that is not in the plan, and return its results."""
@@ -49,6 +56,7 @@ class Examination:
             locate = partial(self._locate, results, names)
             batch = replace(batch, routes=names[results.routes]) if self._needs_routes else batch
         self.judgement.add(batch, results, locate, planned=planned)
+        self._tell_of_failure()
 
     def repeat(self, batch: Batch, *, in_every_lane: bool) -> None:
         """Run a batch in addition to the plan: on every core of a device, and on any other target once."""
@@ -58,6 +66,7 @@ class Examination:
         else:
             (self.survey.every_lane if in_every_lane else self.survey.every_core)(self.judgement, batch)
         self._repeated += self.judgement.judged - before
+        self._tell_of_failure()
 
     def retry_everywhere(self) -> None:
         """On a device, run the failing examples in every lane, core and route, to see where they fail."""
@@ -81,6 +90,13 @@ class Examination:
         evidence = self.evidence(0)
         evidence.parts, evidence.repeated, evidence.searched = [], evidence.checked + evidence.left_out, 0
         return evidence
+
+    def _tell_of_failure(self) -> None:
+        if self.on_first_failure and self.has_failed:
+            evidence = self.judgement.evidence(0)
+            evidence.parts = []
+            self.on_first_failure(combine(evidence, self.survey.log.evidence()) if self.survey else evidence)
+            self.on_first_failure = None
 
     def _locate(self, results: PlacedResults, routes: NDArray[np.str_], case: int) -> Mapping[str, str]:
         register = case // self.claim.cases_per_register

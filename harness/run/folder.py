@@ -5,6 +5,7 @@ import filecmp
 import gzip
 import re
 import shutil
+import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
@@ -80,6 +81,19 @@ def refuse_foreign(folder: Path, names: Iterable[str]) -> None:
             raise InputError(
                 "was not written by regulp; move it away, or choose another --out", folder / name
             )
+
+
+@contextmanager
+def keeping_changed_renderings(folder: Path) -> Iterator[None]:
+    """Let a block render the folder's record again. An old file that differs may hold notes, and is kept."""
+    refuse_foreign(folder, RENDERINGS)
+    with tempfile.TemporaryDirectory(prefix=".regulp-", dir=folder) as holding:
+        copies = [Path(shutil.copy2(path, holding)) for path in _ours(folder, RENDERINGS)]
+        try:
+            yield
+        finally:
+            if changed := [old for old in copies if not filecmp.cmp(old, folder / old.name, shallow=False)]:
+                _archive(folder, changed)
 
 
 def set_aside(folder: Path, *, unless_killed: bool = False) -> Path | None:

@@ -16,6 +16,8 @@ from regulp.spec import Claim, Spec, load_spec
 from regulp.stimuli.plan import Plan, inputs_digest
 from regulp.stimuli.profiles import Profile
 from regulp.targets import SetupError, Target
+from regulp.targets.external import External
+from regulp.targets.registry import runs_foreign_code
 
 
 class _Unstartable(Target):
@@ -67,6 +69,14 @@ class Job:
         self.target_info = TargetInfo(name=settings.target, options=options, caveat=caveat and hide(caveat))
         self.reproducers = Reproducers(
             self.target_info, self.scope, settings.spec, self.caller.options_to_reach
+        )
+
+    @property
+    def can_keep_state(self) -> bool:
+        """Whether one call of the target may change the results of the next."""
+        target = self.caller.target
+        return (
+            self.caller.has_places or runs_foreign_code(self.settings.target) or isinstance(target, External)
         )
 
     def works(self, claim_ids: Iterable[str] | None = None) -> list[Work]:

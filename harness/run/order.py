@@ -30,27 +30,32 @@ class OrderProbe:
         """`earlier` has each probe as it ran beside its claim's cases, and `failed` the failing claims."""
         self._caller, self._deviations, self._earlier = caller, deviations, earlier
         self._seen = {(name, probe.digest) for name, probe in earlier.items()}
-        self._sound = set(earlier) - failed
+        self._failed = set(failed)
 
-    def findings(self, plans: Sequence[Plan]) -> Iterator[tuple[Plan, Finding]]:
-        size, earlier = self._caller.target.batch_cases, self._earlier
+    def findings(self, plans: Sequence[Plan], others: Sequence[Plan]) -> Iterator[tuple[Plan, Finding]]:
+        """Yield what the probes of `plans` show. The `others`, of other shards, only leave state."""
+        size, earlier, ours = self._caller.target.batch_cases, self._earlier, set(plans)
+        every = [*plans, *others]
         batches = {
-            p: earlier[p.claim.id].batch if p.claim.id in earlier else probe_of(p, size) for p in plans
+            p: earlier[p.claim.id].batch if p.claim.id in earlier else probe_of(p, size) for p in every
         }
-        for plan in (*plans, *reversed(plans)):
+        for plan in (*every, *reversed(every)):
             if batch := batches[plan]:
                 try:
                     for probe in (self._in_one_place, self._on_every_core):
-                        if found := probe(plan, replace(batch, start=UNPLANNED_POSITIONS, positions=None)):
-                            yield plan, found
+                        found = probe(
+                            plan, replace(batch, start=UNPLANNED_POSITIONS, positions=None), plan in ours
+                        )
+                        yield from [(plan, found)] if found else ()
                 except (TargetError, UnsupportedError) as error:
                     batches[plan] = None
-                    yield plan, (None, Evidence(problem=problem_of(error)))
+                    yield from [(plan, (None, Evidence(problem=problem_of(error))))] if plan in ours else ()
 
-    def _in_one_place(self, plan: Plan, batch: Batch) -> Finding | None:
+    def _in_one_place(self, plan: Plan, batch: Batch, is_ours: bool) -> Finding | None:
         claim = plan.claim
         results = self._caller.run(claim, batch.operands)
-        if (claim.id, digest := digest_of(results)) in self._seen:
+        digest = digest_of(results)
+        if not is_ours or claim.id in self._failed or (claim.id, digest) in self._seen:
             return None
         self._seen.add((claim.id, digest))
         examination = Examination(claim, self._caller, self._deviations, plan.seed)
@@ -61,22 +66,23 @@ class OrderProbe:
             examination.survey.log.add_differences(batch.operands, results, before, odd)
         return digest, self._evidence(examination)
 
-    def _on_every_core(self, plan: Plan, batch: Batch) -> Finding | None:
+    def _on_every_core(self, plan: Plan, batch: Batch, is_ours: bool) -> Finding | None:
         """Probe a device everywhere, as the state may be left on one core alone."""
         if not self._caller.has_places:
             return None
         examination = Examination(plan.claim, self._caller, self._deviations, plan.seed)
         examination.repeat(batch, in_every_lane=False)
-        is_news = (
-            plan.claim.id in self._sound and examination.survey and examination.survey.log.by_route.total()
-        )
+        name = plan.claim.id
+        is_news = is_ours and name in self._earlier and name not in self._failed and examination.has_failed
         return (None, self._evidence(examination)) if is_news else None
 
     def _evidence(self, examination: Examination) -> Evidence:
         evidence = examination.unplanned_evidence()
         label_failures(evidence, examination.claim, self._caller)
         for case in evidence.cases():
-            case.only_in_run_of = [] if case.kind else None
+            # It fails now and did not before, so only the whole run shows it. Chance is no such cause.
+            if case.repeats == "repeatable":
+                case.only_in_run_of = []
         if not_known(evidence):
-            self._sound.discard(examination.claim.id)
+            self._failed.add(examination.claim.id)
         return evidence

@@ -1,8 +1,9 @@
 """Runs one part of a claim's plan on a target, and judges it."""
 
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
+from copy import deepcopy
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -22,7 +23,7 @@ from regulp.oracles import fast
 from regulp.oracles.answers import case_codes
 from regulp.results.phrases import one_line
 from regulp.results.record import Case, Evidence, Suite
-from regulp.results.verdicts import suites_of
+from regulp.results.verdicts import not_known, suites_of
 from regulp.spec import Claim, Operation, Spec
 from regulp.spec.batches import UNPLANNED_POSITIONS, Batch
 from regulp.stimuli.plan import Plan
@@ -48,16 +49,33 @@ class PartRunner:
         """Return the claim's probe with its results. It is run once."""
         if plan.claim.id not in self.probes:
             batch = probe_of(plan, self.caller.target.batch_cases)
-            self.probes[plan.claim.id] = Probe(
-                batch, self.caller.run_all(plan.claim, batch.operands) if batch else []
-            )
+            results = self.caller.run(plan.claim, batch.operands) if batch else []
+            self.probes[plan.claim.id] = Probe(batch, deepcopy(results))
         return self.probes[plan.claim.id]
 
-    def run(self, work: Work, suites: Sequence[Suite]) -> tuple[Evidence, float, float]:
+    def failed_probe(self, plan: Plan, part: Evidence) -> Evidence | None:
+        """Judge the claim's probe, and return its evidence if no reading fits both it and a passing part."""
+        batch, results = self.probe(plan)
+        if not batch or not_known(part):
+            return None
+        examination = Examination(plan.claim, self.caller, self.deviations, plan.seed)
+        examination.add(replace(batch, start=UNPLANNED_POSITIONS, positions=None), results, planned=False)
+        talliers = examination.judgement.talliers
+        if not all(each.unexcused or part.tallies["+".join(each.reading)].not_known for each in talliers):
+            return None
+        evidence = examination.unplanned_evidence()
+        for case in evidence.cases():
+            case.only_in_run_of = [plan.claim.id] if case.kind else None
+        return evidence
+
+    def run(
+        self, work: Work, suites: Sequence[Suite], on_first_failure: Callable[[Evidence], None]
+    ) -> tuple[Evidence, float, float]:
         """Return the evidence, and the seconds that the target and regulp took."""
         began, self.caller.seconds = time.perf_counter(), 0.0
         plan, observe = work.plan, not work.long_cases
         examination = Examination(work.claim, self.caller, self.deviations, plan.seed, observe=observe)
+        examination.on_first_failure = on_first_failure
         try:
             evidence = self._evidence(work, suites, examination)
         except (TargetError, UnsupportedError) as error:

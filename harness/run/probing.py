@@ -15,7 +15,7 @@ class Probe(NamedTuple):
     """Holds a claim's probe with the results that a target gave. A range may leave no cases at all."""
 
     batch: Batch | None
-    results: Sequence[Bits]
+    results: list[Bits]
 
     @property
     def digest(self) -> str:

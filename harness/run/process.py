@@ -8,6 +8,7 @@ import signal
 import subprocess
 import sys
 import tempfile
+import threading
 from contextlib import suppress
 from functools import cache
 from typing import NoReturn
@@ -16,6 +17,8 @@ from typing import NoReturn
 _KEEPER = """import contextlib, fcntl, os, sys
 fcntl.lockf(0, fcntl.LOCK_EX)
 with contextlib.suppress(OSError): os.killpg(int(sys.argv[1]), 9)"""
+
+_EXIT_SECONDS = 10
 
 _supervisors: list[int] = []
 """Pipes to the processes that wait for this one's exit status."""
@@ -51,8 +54,18 @@ def supervise() -> None:
 
 def announce(status: int) -> None:
     """Tell the supervising process, if there is one, the exit status that regulp has come to."""
-    while _supervisors:
-        os.write(_supervisors.pop(), bytes([status]))
+    for pipe in _supervisors:
+        os.write(pipe, bytes([status]))
+
+
+def exit_with(status: int) -> NoReturn:
+    """End the process, even where the target has left a thread that Python would wait for."""
+    announce(status)
+    if _supervisors:
+        last_resort = threading.Timer(_EXIT_SECONDS, os._exit, [status])
+        last_resort.daemon = True
+        last_resort.start()
+    sys.exit(status)
 
 
 def _wait_for(child: int, announcements: int) -> NoReturn:
@@ -62,7 +75,7 @@ def _wait_for(child: int, announcements: int) -> NoReturn:
     status, announced = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]), b""
     os.set_blocking(announcements, False)
     with suppress(BlockingIOError):
-        announced = os.read(announcements, 1)
+        announced = os.read(announcements, 64)
     if status < 0 or (status < 2 and not announced):
         ending = signal.strsignal(-status) if status < 0 else f"status {status}"
         print(f"regulp: the target ended the process ({ending}) before regulp had finished", file=sys.stderr)

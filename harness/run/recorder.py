@@ -41,6 +41,8 @@ class Recorder:
         self.stored = [finished for finished in self._latest.values() if finished.evidence.parts]
         """The parts that need not run again, if the target still gives the same bits."""
         self._probes: dict[str, set[str]] = {}
+        self._failed_probes: dict[str, Evidence] = {}
+        self._provisional: dict[tuple[str, int], Evidence] = {}
         self._afterwards: list[Finished] = []
         self._replayed: list[Finished] = []
         self._identity: dict[str, str] | None = self.stored[0].identity if self.stored else None
@@ -106,9 +108,14 @@ class Recorder:
         if finished.identity is not None:
             self._check_identity(finished.identity)
         self._settled.add((finished.claim, finished.part))
+        so_far = self._provisional.pop((finished.claim, finished.part), None)
+        if so_far and finished.identity is None:
+            finished.evidence = combine(so_far, finished.evidence)
         result = self._add_evidence(finished.claim, finished.evidence)
         self.record.timing.target_seconds += finished.target_seconds
         self.record.timing.judge_seconds += finished.judge_seconds
+        if finished.failed_probe:
+            self._failed_probes[finished.claim] = finished.failed_probe
         if finished.probe:
             self._probes.setdefault(finished.claim, set()).add(finished.probe)
         if replayed:
@@ -118,10 +125,13 @@ class Recorder:
         return result
 
     def add_afterwards(self, *more: Finished) -> None:
-        """Add evidence of the order probe or a soak. It waits until the claim's own results are in."""
+        """Add a part's first failures, or evidence of the order probe or a soak, which awaits the parts."""
         waiting, self._afterwards = [*self._afterwards, *more], []
         for finished in waiting:
-            if finished.claim not in self._probes:
+            if finished.is_provisional:
+                self._provisional[finished.claim, finished.part] = finished.evidence
+                self._checkpoint.add(finished)
+            elif finished.claim not in self._probes:
                 self._afterwards.append(finished)
             # The same bits as before have been counted already.
             elif finished.probe not in self._probes[finished.claim]:
@@ -154,6 +164,12 @@ class Recorder:
             problem = "no test of the suites was run"
         folder = self.job.settings.out
         self.add_afterwards()
+        for (name, _), evidence in self._provisional.items():
+            self._add_evidence(name, evidence)
+        for name, evidence in self._failed_probes.items():
+            # Where some part has failed, it has most likely counted these same failures.
+            if not self.results[name].tally.not_known:
+                self._add_evidence(name, evidence)
         if self.void:
             retire_checkpoint(folder, void=True)
             self.results = {name: concluded(result, Evidence()) for name, result in self.results.items()}

@@ -9,7 +9,7 @@ from regulp.harness.run.work import AFTER_THE_PARTS, Finished
 from regulp.results.combining import combine
 from regulp.results.record import DeviationEntry, Evidence, Record, Scope, Suite, TargetInfo, Timing, Verdict
 from regulp.results.store import load_record, results_path
-from regulp.results.verdicts import concluded, sealed, suites_of, unstarted
+from regulp.results.verdicts import concluded, not_known, sealed, suites_of, unstarted
 from regulp.spec import InputError, load_spec
 from regulp.spec.batches import InputRange
 from regulp.stimuli.plan import Plan
@@ -40,6 +40,8 @@ def load_run(path: Path) -> Record:
             continue
         earlier = [trouble for each in troubles if each.claim == claim.id and (trouble := each.trouble())]
         evidence = reduce(combine, (each.evidence for each in parts), Evidence(earlier=earlier))
+        if not not_known(evidence):
+            evidence = reduce(combine, filter(None, (each.failed_probe for each in parts)), evidence)
         reproducers.complete(claim.id, evidence)
         if missed := _suites_missed(claim.id, parts):
             claim.plan_is_complete = False

@@ -10,8 +10,8 @@ from functools import cache
 HIDDEN = "HIDDEN"
 
 _WORD = (
-    r"(?:token|secret|passw|passphrase|pwd|credential|key"
-    r"|(?:(?<![a-z])|(?<=-D))(?:pass|pw|auth|authorization|licen[cs]e|cookie)(?![a-z]))[\w.-]{0,64}"
+    r"(?:token|secret|passw|passphrase|pwd|credential|key|licen[cs]e|cookie|authorization"
+    r"|(?<!by)(?<!com)pass(?![a-z])|(?:(?<![a-z])|(?<=-D))(?:pw|o?auth)(?![a-z]))[\w.-]{0,64}"
 )
 _VALUE = r"""("[^"]*"|'[^']*'|(?:\\.|\S)+)"""
 _PATTERNS = [
@@ -20,15 +20,18 @@ _PATTERNS = [
         rf"^(?:--option=)?[\w.-]{{0,64}}{_WORD}=(.+)",
         # The rest stand inside a value such as a command.
         rf"{_WORD}={_VALUE}",
-        rf"""[\s='"]-[\w.-]{{0,64}}{_WORD}\s+(?!-){_VALUE}""",
-        rf"""{_WORD}["']?:(?!//)\s*(?:(?:bearer|basic|token)\s+)?{_VALUE}""",
+        rf"""[\s='"]-[\w.-]{{0,64}}{_WORD}\s+(?!--){_VALUE}""",
+        rf"""{_WORD}["']?:(?!//)\s*(?:(?:bearer|basic|token|apikey)\s+)?{_VALUE}""",
+        rf"""(?<=["'])[\w-]{{0,64}}{_WORD}:\s*(?:[a-z]+\s+)?([^"']+)""",
         rf"\bbearer\s+{_VALUE}",
         rf"\s(?:-u|--user)[\s=]+[^\s:]{{1,200}}:{_VALUE}",
         r"://(?:[^\s/:@]*:)?([^\s/]+)@",
     )
 ]
 _SECRET_VARIABLE = re.compile(r"(TOKEN|SECRET|PASSWORD|PASSWD|_PWD|_KEY)$", re.IGNORECASE)
-_NO_SECRET = re.compile(rf"\d{{0,2}}|true|false|yes|no|on|off|none|{HIDDEN}-\w+", re.IGNORECASE)
+_NO_SECRET = re.compile(
+    rf"\d{{0,3}}|true|false|yes|no|on|off|none|half|(b?float|u?int|complex)\d*|{HIDDEN}-\w+", re.IGNORECASE
+)
 """A setting such as key_lane=1 is only named like a secret, and its reproducers need it."""
 _DISTINCTIVE_LENGTH = 8
 """A shorter value may be part of an innocent word, so it is hidden only where it stands alone."""
@@ -66,6 +69,8 @@ def _values(words: Iterable[str]) -> Iterator[str]:
             for found in pattern.finditer(word):
                 yield (value := found[1].strip("\"'"))
                 yield value.replace("\\", "")
+                # A header such as Cookie holds several, and a log may show one alone.
+                yield from re.findall(r"=([^;\s]+)", value) if ";" in value else ()
     for name, value in os.environ.items():
         if _SECRET_VARIABLE.search(name) and len(value) >= _DISTINCTIVE_LENGTH:
             yield value

@@ -60,6 +60,10 @@ class Finished(BaseModel, defer_build=True):
     evidence: Evidence
     probe: str | None = None
     """A digest of the target's results for the claim's probe, which a resumed run must repeat."""
+    failed_probe: Evidence | None = None
+    """What the probe showed, where it failed although the part did not."""
+    is_provisional: bool = False
+    """The part had begun to fail, and was still running."""
     ended: str = "an unknown time"
     target_seconds: float = 0.0
     judge_seconds: float = 0.0

@@ -12,8 +12,9 @@ from regulp.harness.run.job import Job
 from regulp.harness.run.process import contain_children
 from regulp.harness.run.scratch import Scratch
 from regulp.harness.run.work import AFTER_THE_PARTS, EXP_AFTER_SUB, Finished, Selection, Work, now
+from regulp.results.places import cores_text
 from regulp.results.record import Evidence, Soak
-from regulp.results.verdicts import not_known
+from regulp.results.verdicts import not_known, suites_of
 from regulp.spec import InputError, Operation
 from regulp.stimuli.plan import Plan
 from regulp.stimuli.profiles import Profile
@@ -45,16 +46,24 @@ class Worker:
         self._identity: dict[str, str] = {}
         self._open = ExitStack()
 
-    def finish(self, work: Work) -> tuple[Finished, bool]:
-        """Return the result of the work, and whether it was taken from the checkpoint."""
+    def finish(self, work: Work, hand_in: Callable[[Finished], None]) -> tuple[Finished, bool]:
+        """Return the work's result and whether it is from the checkpoint. A failure is handed in at once."""
+
+        def provisionally(evidence: Evidence) -> None:
+            update = {"part": work.part, "suites": suites, "is_provisional": True}
+            hand_in(self._afterwards(work.plan, evidence).model_copy(update=update))
+
         runner = self._runner or self._start()
         suites = self.selection[work.claim.id]
         stored = self._stored.get((work.claim.id, work.part))
-        if stored and stored.suites == suites:
+        if stored and stored.suites == suites and self._speaks_for_these_devices(stored):
             self._require_same_bits(runner, work, stored)
             self._note_probe(runner, stored)
             return stored, True
-        evidence, target_seconds, judge_seconds = runner.run(work, suites)
+        # In smoke the probe is the part's own first batch, and under -k it has cases that are not selected.
+        is_new = work.claim.id not in runner.probes and self.job.profile is not Profile.SMOKE
+        evidence, target_seconds, judge_seconds = runner.run(work, suites, provisionally)
+        is_judged = is_new and not evidence.problem and suites == suites_of(work.claim)
         finished = Finished(
             claim=work.claim.id,
             part=work.part,
@@ -62,6 +71,7 @@ class Worker:
             identity=self._identity,
             evidence=evidence,
             probe=None if evidence.problem else runner.probe(work.plan).digest,
+            failed_probe=runner.failed_probe(work.plan, evidence) if is_judged else None,
             ended=now(),
             target_seconds=target_seconds,
             judge_seconds=judge_seconds,
@@ -83,26 +93,37 @@ class Worker:
         )
 
     def probe_order(self, hand_in: Callable[[Finished], None]) -> dict[str, str]:
-        """Probe each claim after all the others, and return those that now fail, with the cause."""
-        from regulp.harness.run.culprits import find_culprits
+        """Probe each claim after all the others, and return those that fail for it, with the cause."""
+        from regulp.harness.run.culprits import Prober, find_culprits
         from regulp.harness.run.order import OrderProbe
 
         job, caller, plans = self.job, (self._runner or self._start()).caller, self._plans_still_running()
-        notes = {plan.claim.id: self.scratch.read(f"{plan.claim.id}.probe") for plan in plans}
-        earlier = {name: pickle.loads(note) for name, note in notes.items() if note}
+        failed = {plan.claim.id for plan in plans if self.scratch.read(f"{plan.claim.id}.failed")}
+        victims, ran = {}, [plan.claim.id for plan in plans]
+        if job.profile is not Profile.SMOKE:
+            notes = {name: self.scratch.read(f"{name}.probe") for name in ran}
+            earlier = {name: pickle.loads(note) for name, note in notes.items() if note}
+            ours = {work.claim.id for work in job.works(self.selection)}
+            others = [plan for name, plan in job.plans.items() if name in self.selection and name not in ours]
+            ran += [plan.claim.id for plan in others]
+            for plan, (digest, evidence) in OrderProbe(caller, job.deviations, earlier, failed).findings(
+                plans, others
+            ):
+                hand_in(self._afterwards(plan, evidence, digest))
+                if (
+                    plan.claim.id in earlier
+                    and not_known(evidence)
+                    and any(case.only_in_run_of == [] for case in evidence.cases())
+                ):
+                    victims[plan.claim.id] = "what ran before it"
         # A claim that failed among its own cases may also have been spoiled by one that ran before it.
-        wrong = {name: earlier[name].digest for name in earlier if self.scratch.read(f"{name}.failed")}
-        victims = {}
-        for plan, (digest, evidence) in OrderProbe(caller, job.deviations, earlier, set(wrong)).findings(
-            plans
+        if (
+            len(ran) > 1
+            and job.can_keep_state
+            and (spoiled := [*filter(Prober(job).fails, sorted({*failed, *victims}))])
         ):
-            hand_in(self._afterwards(plan, evidence, digest))
-            if not_known(evidence) and plan.claim.id in earlier:
-                victims[plan.claim.id] = "other claims"
-                wrong |= {plan.claim.id: digest} if digest else {}
-        if wrong and len(plans) > 1 and (caller.has_places or runs_foreign_code(job.settings.target)):
             self.close()
-            for name, culprit in find_culprits(job.settings, list(notes), wrong).items():
+            for name, culprit in find_culprits(job.settings, ran, spoiled).items():
                 hand_in(self._afterwards(job.plans[name], Evidence(failed_after=culprit)))
                 victims[name] = culprit
         return victims
@@ -135,7 +156,7 @@ class Worker:
             and f"{name}.probe" not in self.scratch.notes
         ):
             self.scratch.write(f"{name}.probe", pickle.dumps(runner.probes[name]))
-        if not_known(finished.evidence):
+        if not_known(finished.evidence) or finished.failed_probe:
             self.scratch.write(f"{name}.failed", b"yes")
 
     def _start(self) -> "PartRunner":
@@ -151,7 +172,10 @@ class Worker:
             caller.guard.log = self._open_log("hang")
             faulthandler.enable(self._open_log("crash"))
             self._open.callback(faulthandler.disable)
-        claims = {work.claim.id: work.claim for work in job.works(self.selection)}
+        # The order probe runs the claims of the other shards too.
+        ours = {work.claim.id for work in job.works(self.selection)}
+        names = ours if job.profile is Profile.SMOKE else self.selection
+        claims = {name: plan.claim for name, plan in job.plans.items() if name in names}
         if any(claim.operation is Operation.EXP_SUB for claim in claims.values()):
             claims |= {name: job.spec.claim(name) for name in EXP_AFTER_SUB}
         self._open.callback(caller.close)
@@ -166,6 +190,14 @@ class Worker:
                 )
         self._runner = PartRunner(caller, job.spec, job.deviations, job.settings.first_failure)
         return self._runner
+
+    def _speaks_for_these_devices(self, stored: Finished) -> bool:
+        """Return whether a stored part need not run again: it failed, or it ran on the chips now in use."""
+        whole = {each.key: cores_text(range(each.cores)) for each in self.job.caller.devices if each.used}
+        ran_on = stored.evidence.ran_on
+        return bool(not_known(stored.evidence)) or (
+            ran_on.keys() <= whole.keys() if stored.part else ran_on == whole
+        )
 
     def _require_same_bits(self, runner: "PartRunner", work: Work, stored: Finished) -> None:
         """Ask the target itself before a stored part counts, as no digest of files can see every change."""

@@ -118,6 +118,8 @@ def assert_ulp(
     against the exact value instead. The other arguments are those of `measure`.
     """
     __tracebackhide__ = True
+    if isinstance(ulp, str):
+        raise ValueError(f"ulp is a whole number of steps, not {ulp!r}; `measure` needs no bound")
     ulp = 1 if ulp is None and real_ulp is None else ulp
     claim, tally, measured = _judge(got, function, operands, ulp=ulp, real_ulp=real_ulp, flush=flush)
     if failed := tally.failed:

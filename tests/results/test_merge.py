@@ -5,6 +5,7 @@ from report_samples import DEVIATION, record, result
 
 from regulp.results.merging import merge_records
 from regulp.results.record import Suite, TargetInfo, Verdict
+from regulp.results.verdicts import scope_limits
 from regulp.spec import InputError
 
 PLAN = {"Exp.half.hw": (Verdict.PASS, 1), "Exp.float.hw": (Verdict.PASS, 4), "Ln.float.hw": (Verdict.FAIL, 2)}
@@ -95,14 +96,15 @@ def test_a_run_that_broke_off_stays_unfinished_until_another_does_its_work():
     assert merged(doubted, record([result("Exp.half.hw")])).exit_status == 2
 
 
-def test_selections_join_into_a_full_run_only_where_every_one_had_all_suites():
+def test_selections_join_into_all_claims_that_were_never_probed_together():
     def selected(name, **scope):
         return record([result(name)], scope={"selection": [name], "claims_in_spec": 2} | scope)
 
     joined = merged(selected("Ln.float.hw"), selected("Exp.half.hw"))
     assert [claim.id for claim in joined.claims] == ["Exp.half.hw", "Ln.float.hw"]
-    assert joined.conformant
-    assert not merged(selected("Ln.float.hw"), selected("Exp.half.hw", suites=[Suite.ACCURACY])).conformant
+    assert (joined.conformant, scope_limits(joined)) == (False, ["no order probe of all claims together"])
+    narrowed = merged(selected("Ln.float.hw"), selected("Exp.half.hw", suites=[Suite.ACCURACY]))
+    assert narrowed.scope.suites == [Suite.ACCURACY]
 
 
 MIXTURES = {

@@ -120,6 +120,19 @@ def test_every_call_has_a_watchdog(tmp_path, method):
     assert (ran.status, f"in {method}" in ran.output) == (2, True)
 
 
+def test_a_thread_or_a_change_of_folder_in_the_constructor_does_no_harm(tmp_path):
+    (tmp_path / "sdk").mkdir()
+    start = "super().__init__(); os.chdir('sdk'); threading.Thread(target=time.sleep, args=[600]).start()"
+    board(tmp_path, f"import threading\nclass T(Emulated):\n    def __init__(self): {start}")
+    ran = regulp(tmp_path, "run", *NEG, "-n0")
+    assert (ran.status, ran.verdicts) == (0, {NEG[0]: "PASS"})
+
+
+def test_an_empty_kernel_is_not_the_vendors(tmp_path):
+    ran = regulp(tmp_path, "measure", "exp", "half", "--kernel=", "--ulp=1", "--target=ascend")
+    assert (ran.status, "--kernel is empty" in ran.output) == (2, True)
+
+
 def test_a_reader_that_leaves_does_not_end_the_run(tmp_path):
     reader, writer = os.pipe()
     os.close(reader)

@@ -45,6 +45,15 @@ def test_report_and_kernels_leave_them_too(tmp_path, folder):
         assert (folder / name).read_text() == "mine"
 
 
+def test_and_they_keep_what_the_user_added_to_their_own_files(tmp_path, folder):
+    kernels = ["kernels", "Neg.half.hw", "--out"]
+    regulp(tmp_path, *kernels, folder)
+    for name, command in (("report.md", ["report"]), ("copy.asc", kernels)):
+        (folder / name).write_bytes(edited := (folder / name).read_bytes() + b"signed off")
+        assert regulp(tmp_path, *command, folder).status == 0
+        assert edited in contents(folder)
+
+
 def test_export_leaves_the_users_inputs_and_keeps_edited_ones(tmp_path):
     export, path = ("export", "Neg.int8.hw", "--profile=smoke", "--out=."), tmp_path / "Neg.int8.hw.in.hex"
     path.write_text("7F\n")
@@ -100,6 +109,14 @@ def test_bad_usage_exits_2_and_leaves_no_old_report_in_view(tmp_path, folder, ar
     assert (ran.status, message in ran.output) == (2, True)
     assert not any((folder / name).exists() for name in NAMES)
     assert (folder / "previous/results.json").read_bytes() == old
+
+
+@pytest.mark.parametrize("words", [["rnu", "--out", "regulp-report"], ["--profile", "smoke", "run"]])
+def test_nor_does_a_line_whose_command_is_not_found(tmp_path, folder, words):
+    assert regulp(tmp_path, "lst").status == 2
+    assert (folder / "junit.xml").exists()
+    assert regulp(tmp_path, *words).status == 2
+    assert not (folder / "junit.xml").exists()
 
 
 @pytest.mark.parametrize("typo", ["--profile=standrd", "--profle=smoke"])

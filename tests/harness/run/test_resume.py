@@ -65,3 +65,42 @@ def test_a_failure_under_first_failure_stays_whatever_the_resumed_run_finds(tmp_
     assert (ran.status, ran.claims["Neg.float.hw"]["checked"]) == (1, 1 << 20)
     assert "failed before the run was resumed" in ran.output
     assert regulp(tmp_path, "report", "regulp-report").status == 1
+
+
+ERRS_AND_ENDS = """
+import os, signal, time
+from sample_targets import plain_function
+calls = []
+def compute(claim, operands):
+    calls.append(claim)
+    if len(calls) > 1:
+        {}
+    return [plain_function(claim, operands)[0] ^ 1]
+"""
+
+
+@pytest.mark.parametrize(
+    "ending",
+    [
+        "os.abort()",
+        "os.kill(os.getppid(), signal.SIGINT); time.sleep(60)",
+        "time.sleep(1); os.kill(os.getppid(), signal.SIGKILL); os._exit(1)",
+    ],
+    ids=["crash", "interrupt", "kill"],
+)
+def test_failures_outlive_the_part_that_they_were_found_in(tmp_path, chip, ending):
+    run = ("run", "Neg.int8.hw", RUN[-1])
+    chip(ERRS_AND_ENDS.format(ending))
+    regulp(tmp_path, *run)
+    assert regulp(tmp_path, "report", "regulp-report").tally("Neg.int8.hw")["failures"]
+    chip(SOUND)
+    ran = regulp(tmp_path, *run, "--resume")
+    (attempt,) = ran.claims["Neg.int8.hw"]["evidence"]["earlier"]
+    assert (ran.status, attempt["failed"]) == (1, 65536)
+
+
+def test_failures_that_were_handed_in_early_count_once(tmp_path, chip):
+    chip(BROKEN["is wrong"])
+    first, again = regulp(tmp_path, *RUN).claims, regulp(tmp_path, *RUN, "--resume").claims
+    assert first["Neg.int8.hw"]["failed"] == again["Neg.int8.hw"]["failed"] > 0
+    assert "earlier" not in again["Neg.int8.hw"]["evidence"]

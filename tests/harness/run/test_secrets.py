@@ -22,6 +22,10 @@ FORMS = [
     "command=env DB_PWD={} ./model",
     "command=curl -H 'Authorization: Bearer {}' farm",
     'command=curl -H "X-Api-Key: {}" farm',
+    "command=env SSHPASS={} ./model",
+    "command=./model --dbpass {}",
+    "command=./model --licensefile {}",
+    "command=curl -H 'Authorization: ApiKey {}' farm",
     "command=curl -u ci:{} farm",
     "command=./model https://{}@farm.example/q",
     "farm=https://ci:{}@farm.example/q",
@@ -29,7 +33,7 @@ FORMS = [
 ]
 
 
-@settings(max_examples=60, deadline=None, derandomize=True, database=None)
+@settings(max_examples=120, deadline=None, derandomize=True, database=None)
 @given(st.sampled_from(FORMS), st.sampled_from(["x", "Zq9", "s3cr3t.+$", "Q\\7w(z)-long*"]))
 def test_a_secret_is_hidden_where_it_stands_and_wherever_it_turns_up(form, secret):
     word = form.format(secret)
@@ -41,10 +45,22 @@ def test_a_secret_is_hidden_where_it_stands_and_wherever_it_turns_up(form, secre
 
 
 @pytest.mark.parametrize(
-    "word", ["command=./keyboard-model fast", "command=./model --passes 300 --author ann", "key_lane=1"]
+    "word",
+    [
+        "command=./keyboard-model fast",
+        "command=./model --passes 300 --author ann",
+        "key_lane=1",
+        "token_dtype=float",
+        "command=./model --bypass cache",
+    ],
 )
 def test_what_only_looks_like_one_stays(word):
     assert Secrets([word]).hide(word) == word
+
+
+def test_a_cookie_and_a_value_with_a_dash():
+    hide = Secrets(["command=curl -H 'Cookie: a=1; sid=Zq9' --password -Zq8"]).hide
+    assert "Zq" not in hide("sid Zq9 and -Zq8 were refused")
 
 
 def test_a_short_secret_spoils_no_other_word():

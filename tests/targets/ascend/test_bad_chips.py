@@ -75,6 +75,7 @@ def test_a_defect_of_one_place_or_moment(chip, name, variables, place):
     claim = only_failure(ran)
     assert whereabouts(claim).startswith(place)
     assert f"where: {place}" in ran.output
+    assert "late in the run" not in ran.output
     assert claim.tally.by_kind.keys() & {"stray_lane" if "Reduce" in name else "inconsistent"}
     assert_no_draft()
     assert place.partition(";")[0] in assert_reproduces(claim)
@@ -117,6 +118,7 @@ def test_state_that_one_claim_leaves_for_another(chip):
 def test_state_that_is_left_on_one_core_of_one_device(chip):
     ran = chip("Add.half.hw", "Cast.float-half.rint.sat", devices=2, fault="leak:Cast:1:3")
     assert whereabouts(only_failure(ran)).startswith("only device npu:1, core 3")
+    assert "only after Cast.float-half.rint.sat has run" in ran.output
 
 
 def test_a_device_that_is_left_out_is_a_limit_of_the_run(chip):
@@ -140,6 +142,12 @@ def test_a_soak_finds_what_is_too_rare_for_one_survey(chip):
     (soak,) = ran.record["soaks"]
     assert 0 < soak["failed"] <= only_failure(ran).failed
     assert "failed, which is 1 in" in ran.output
+
+
+def test_a_resumed_run_surveys_a_device_that_is_new(chip):
+    assert chip("Neg.int8.hw", devices=1).status == 0
+    assert chip("Neg.int8.hw", "--resume").record["resumed"]
+    assert chip("Neg.int8.hw", "--resume", devices=2, fault="flip:Neg:1:2:5,input=7").status == 1
 
 
 def test_fewer_cores_are_a_regression(chip):
