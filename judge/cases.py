@@ -9,7 +9,7 @@ from regulp.formats import Bits
 from regulp.judge.grading import Grades, ideal_code
 from regulp.judge.rules import ERROR_UNITS, NO_DISTANCE
 from regulp.oracles.answers import Answer
-from regulp.results.record import Case, Kind, Shown, Suite
+from regulp.results.evidence import Case, Kind, Shown, Suite
 from regulp.spec import Claim, Field, Reading, Role
 
 ROUTE_REGISTERS = 16

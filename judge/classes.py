@@ -11,7 +11,7 @@ from regulp.formats.jit import kernel
 from regulp.judge import rules
 from regulp.oracles.answers import Answer
 from regulp.oracles.arrays import values_of
-from regulp.results.record import Kind, Rule, Suite
+from regulp.results.evidence import Kind, Rule, Suite
 from regulp.results.verdicts import suites_of
 from regulp.spec import Claim, Role
 

@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from regulp.formats import Bits, FloatFormat
-from regulp.results.record import DeviationEntry, Kind
+from regulp.results.evidence import Kind
+from regulp.results.record import DeviationEntry
 from regulp.spec import Claim, Field
 from regulp.spec.batches import InputRange
 

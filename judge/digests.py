@@ -7,7 +7,7 @@ import numpy as np
 from regulp.formats import Bits
 from regulp.judge import counting
 from regulp.judge.counting import Bytes
-from regulp.results.record import BIN_BITS
+from regulp.results.evidence import BIN_BITS
 from regulp.spec.batches import Batch
 
 

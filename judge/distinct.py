@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from regulp.formats import Bits
-from regulp.results.record import MOST_DISTINCT, DistinctInputs
+from regulp.results.evidence import MOST_DISTINCT, DistinctInputs
 
 _AT_A_TIME = 1024
 

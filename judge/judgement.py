@@ -23,7 +23,7 @@ from regulp.judge.tiles import Tiles
 from regulp.oracles import fast
 from regulp.oracles.answers import Answer, Flags, case_codes
 from regulp.oracles.policy import oracle_choices
-from regulp.results.record import BIN_BITS, Evidence
+from regulp.results.evidence import BIN_BITS, Evidence
 from regulp.spec import Claim, Reading
 from regulp.spec.batches import Batch, lead_codes
 

@@ -18,7 +18,7 @@ from regulp.judge.grading import Grades
 from regulp.judge.rules import Errors
 from regulp.oracles.answers import Answer, case_codes
 from regulp.results.combining import FAILURES_PER_GROUP, largest_errors, worst_failures
-from regulp.results.record import BIN_BITS, STEP_BUCKETS, Case, Extent, Kind, Rule, Suite, Tally
+from regulp.results.evidence import BIN_BITS, STEP_BUCKETS, Case, Extent, Kind, Rule, Suite, Tally
 from regulp.spec import Claim, Reading
 
 # A failure's group is (known, circumstance, violation, class) in one byte.

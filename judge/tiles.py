@@ -19,7 +19,7 @@ from regulp.judge.rules import ERROR_UNITS, ROUNDS_DOWN
 from regulp.oracles import fast
 from regulp.oracles.answers import Flags
 from regulp.oracles.functions import FUNCTIONS
-from regulp.results.record import STEP_BUCKETS
+from regulp.results.evidence import STEP_BUCKETS
 from regulp.spec import Claim, Rounding
 
 TILE = 512

@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 from enum import IntEnum, auto
 
+from regulp.results.evidence import Diagnosis, Likeness
 from regulp.results.phrases import counted
-from regulp.results.record import ClaimResult, Diagnosis, Likeness
+from regulp.results.record import ClaimResult
 
 ENOUGH_FAILURES = 8
 """Fewer can agree with a model by chance: half of all errors of one step look like truncation."""

@@ -4,7 +4,8 @@ from regulp.reports import examples, wording
 from regulp.reports.core_map import ran_on
 from regulp.reports.vocabulary import explain_variants, translate_cell
 from regulp.results import phrases
-from regulp.results.record import STEP_BUCKETS, Case, ClaimResult, Verdict
+from regulp.results.evidence import STEP_BUCKETS, Case, Verdict
+from regulp.results.record import ClaimResult
 
 MOST_FAILURES = 8
 _CASE_MARKUP_BYTES = 330

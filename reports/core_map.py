@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from regulp.formats import FORMATS
+from regulp.results.evidence import Places
 from regulp.results.phrases import counted
 from regulp.results.places import cores_in, cores_text
-from regulp.results.record import ClaimResult, Places, Record
+from regulp.results.record import ClaimResult, Record
 from regulp.spec import REGISTER_BITS
 
 MOST_MAPS = 8

@@ -6,8 +6,9 @@ import io
 from regulp.reports import deviations, summary, wording
 from regulp.reports.examples import ranked_failures
 from regulp.results import phrases
+from regulp.results.evidence import Kind
 from regulp.results.places import whereabouts
-from regulp.results.record import Kind, Record
+from regulp.results.record import Record
 
 STALE_ENTRIES = 200
 _DEVICE_KINDS = (Kind.INCONSISTENT, Kind.STRAY_LANE)

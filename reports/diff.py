@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 from regulp.reports import summary
 from regulp.results import phrases
 from regulp.results.comparing import Comparison
+from regulp.results.evidence import Verdict
 from regulp.results.outliers import Standing
-from regulp.results.record import Record, Verdict
+from regulp.results.record import Record
 from regulp.results.verdicts import scope_limits
 
 NAMES_IN_LIST = 4

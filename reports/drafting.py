@@ -7,9 +7,10 @@ import yaml
 
 from regulp.formats import FORMATS
 from regulp.reports.causes import exact_matches
+from regulp.results.evidence import MOST_STEPS, Extent, Kind, Verdict
 from regulp.results.phrases import KIND_WORDS, one_line, printable
 from regulp.results.places import failing_routes, is_local, whereabouts
-from regulp.results.record import MOST_STEPS, ClaimResult, Extent, Kind, Record, Verdict
+from regulp.results.record import ClaimResult, Record
 
 FORMAT_VERSION = 1
 

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
+from regulp.results.evidence import MOST_ERROR, MOST_STEPS, Case, Kind, Shown
 from regulp.results.phrases import KIND_WORDS, one_line, printable, settings, steps, ulps
-from regulp.results.record import MOST_ERROR, MOST_STEPS, Case, ClaimResult, Kind, Shown
+from regulp.results.record import ClaimResult
 
 SHOWN_ELEMENTS = 8
 """The elements shown of a wide operand. Its reproducer has them all."""

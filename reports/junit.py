@@ -4,7 +4,8 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from regulp.reports import deviations, summary, wording
 from regulp.results import phrases
-from regulp.results.record import ClaimResult, Record, Verdict
+from regulp.results.evidence import Verdict
+from regulp.results.record import ClaimResult, Record
 from regulp.results.verdicts import has_judged
 
 CASES_PER_CLAIM = 3

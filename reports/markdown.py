@@ -6,8 +6,9 @@ from collections.abc import Iterable, Iterator
 from regulp.reports import deviations, summary, wording
 from regulp.reports.matrix import Block, Cell, blocks, cell_mark, cell_share
 from regulp.results import phrases
+from regulp.results.evidence import Verdict
 from regulp.results.places import whereabouts
-from regulp.results.record import ClaimResult, Record, Verdict
+from regulp.results.record import ClaimResult, Record
 from regulp.results.verdicts import worst_verdict
 
 CLAIMS_IN_TABLE = 60

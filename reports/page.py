@@ -9,7 +9,8 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
 from regulp.reports import claim_panel, core_map, deviations, examples, plot, summary, vocabulary, wording
 from regulp.reports.matrix import Block, blocks
 from regulp.results import bins, phrases, places
-from regulp.results.record import ClaimResult, Kind, Record
+from regulp.results.evidence import Kind
+from regulp.results.record import ClaimResult, Record
 
 EVIDENCE_BYTES = 1_600_000
 MESSAGES_CHARACTERS = 150_000

@@ -7,7 +7,8 @@ from itertools import groupby
 
 from regulp.formats import FORMATS, FloatFormat
 from regulp.results.bins import Bin, bins_by_value, describe_ranges, short_value
-from regulp.results.record import MOST_ERROR, ClaimResult, Promise
+from regulp.results.evidence import MOST_ERROR
+from regulp.results.record import ClaimResult, Promise
 from regulp.spec import Rounding
 
 HEIGHT = 100

@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from regulp.reports.causes import explain
 from regulp.reports.deviations import reasons
 from regulp.reports.wording import measurement
+from regulp.results.evidence import Verdict
 from regulp.results.phrases import KIND_WORDS, clipped, counted, failure_count, listed, one_line, settings
 from regulp.results.places import describe_device, whereabouts
-from regulp.results.record import ClaimResult, Record, Resumed, Soak, Verdict
+from regulp.results.record import ClaimResult, Record, Resumed, Soak
 from regulp.results.verdicts import has_judged, replaces_promises, scope_limits, worst_verdict
 
 _NEWS_FIRST = (Verdict.FAIL, Verdict.ERROR, Verdict.UNSUPPORTED, Verdict.NOT_RUN, Verdict.KNOWN)

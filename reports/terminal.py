@@ -10,7 +10,8 @@ from regulp.reports import deviations, summary, wording
 from regulp.reports.matrix import blocks
 from regulp.reports.terminal_matrix import BLANK, line, matrix_lines
 from regulp.results import phrases
-from regulp.results.record import ClaimResult, Record, Verdict
+from regulp.results.evidence import Verdict
+from regulp.results.record import ClaimResult, Record
 from regulp.results.verdicts import sealed
 
 MOST_LINES = 88

@@ -6,8 +6,8 @@ from dataclasses import replace
 from rich.text import Text
 
 from regulp.reports.matrix import Block, Cell, cell_mark, cell_share
+from regulp.results.evidence import Verdict
 from regulp.results.phrases import printable
-from regulp.results.record import Verdict
 from regulp.results.verdicts import worst_verdict
 
 STYLES = {

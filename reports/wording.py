@@ -4,6 +4,7 @@ from regulp.formats import FORMATS, FloatFormat
 from regulp.reports import causes
 from regulp.reports.examples import describe_case, has_distance, mismatch, ranked_failures, telling_cases
 from regulp.results import bins
+from regulp.results.evidence import MOST_DISTINCT, STEP_BUCKETS, Case
 from regulp.results.phrases import (
     KIND_WORDS,
     counted,
@@ -15,7 +16,7 @@ from regulp.results.phrases import (
     ulps,
 )
 from regulp.results.places import whereabouts
-from regulp.results.record import MOST_DISTINCT, STEP_BUCKETS, Case, ClaimResult
+from regulp.results.record import ClaimResult
 
 
 def describe_failures(result: ClaimResult, most: int) -> str:

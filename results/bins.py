@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 
 from regulp.formats import FORMATS, FloatFormat
-from regulp.results.record import BIN_BITS
+from regulp.results.evidence import BIN_BITS
 
 
 @dataclass(frozen=True)

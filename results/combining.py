@@ -4,8 +4,7 @@ import operator
 from collections.abc import Callable, Iterable, Mapping
 from typing import TypeVar
 
-from regulp.results.places import cores_in, cores_text, largest_cells
-from regulp.results.record import (
+from regulp.results.evidence import (
     MOST_DISTINCT,
     STEP_BUCKETS,
     Case,
@@ -19,6 +18,7 @@ from regulp.results.record import (
     Traits,
     Verdict,
 )
+from regulp.results.places import cores_in, cores_text, largest_cells
 
 FAILURES_PER_GROUP = 3
 """Examples kept for each kind and suite."""

@@ -4,8 +4,9 @@ from dataclasses import dataclass, field
 
 from regulp.results import phrases
 from regulp.results.bins import describe_ranges
+from regulp.results.evidence import Verdict
 from regulp.results.places import cores_in, cores_used
-from regulp.results.record import ClaimResult, Record, Scope, Verdict
+from regulp.results.record import ClaimResult, Record, Scope
 from regulp.results.verdicts import has_judged, is_judged, worst_verdict
 from regulp.spec.batches import InputRange
 

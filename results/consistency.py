@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Iterator
 
 from regulp.formats import FORMATS
-from regulp.results.record import BIN_BITS, STEP_BUCKETS, ClaimResult, Record, Tally
+from regulp.results.evidence import BIN_BITS, STEP_BUCKETS, Tally
+from regulp.results.record import ClaimResult, Record
 from regulp.results.verdicts import concluded, sealed
 
 _CONCLUSIONS = ("verdict", "checked", "failed", "max_steps", "max_error", "reading", "coverage")

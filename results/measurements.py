@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Self
 
-from regulp.results.record import Case, Evidence, Rule
+from regulp.results.evidence import Case, Evidence, Rule
 from regulp.results.verdicts import closest_reading
 
 

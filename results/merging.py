@@ -6,8 +6,9 @@ from functools import reduce
 from itertools import combinations
 
 from regulp.results.combining import combine
+from regulp.results.evidence import Evidence, Suite, Verdict
 from regulp.results.phrases import one_line, printable, settings
-from regulp.results.record import ClaimResult, Evidence, Record, Suite, Timing, Verdict
+from regulp.results.record import ClaimResult, Record, Timing
 from regulp.results.verdicts import concluded, sealed
 from regulp.spec import InputError, load_spec
 

@@ -5,8 +5,9 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 
 from regulp.results.comparing import compare_records
+from regulp.results.evidence import Verdict
 from regulp.results.places import cores_used
-from regulp.results.record import DeviceInfo, Record, Verdict
+from regulp.results.record import DeviceInfo, Record
 
 Trait = tuple[str, str, Hashable]
 """A claim or the run, what is compared, and whatever two runs must share for it to be comparable."""

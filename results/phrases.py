@@ -3,7 +3,8 @@
 import re
 from collections.abc import Mapping
 
-from regulp.results.record import MOST_ERROR, MOST_STEPS, ClaimResult, Kind
+from regulp.results.evidence import MOST_ERROR, MOST_STEPS, Kind
+from regulp.results.record import ClaimResult
 
 MESSAGE_LIMIT = 8000
 

@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Mapping
 from itertools import groupby
 
+from regulp.results.evidence import Kind, Places
 from regulp.results.phrases import counted, listed
-from regulp.results.record import ClaimResult, DeviceInfo, Kind, Places, Record
+from regulp.results.record import ClaimResult, DeviceInfo, Record
 
 MOST_CELLS = 2048
 _FEW = 3

@@ -12,8 +12,9 @@ from pathlib import Path
 from pydantic import Field, ValidationError
 
 from regulp.results.consistency import contradictions
+from regulp.results.evidence import Case, Evidence, Tally
 from regulp.results.phrases import one_line, printable
-from regulp.results.record import FORMAT_VERSION, Case, ClaimResult, Evidence, Record, Tally
+from regulp.results.record import FORMAT_VERSION, ClaimResult, Record
 from regulp.results.verdicts import has_judged, sealed
 from regulp.spec import InputError
 

@@ -3,9 +3,10 @@
 from collections.abc import Iterable
 
 from regulp.formats import FloatFormat
+from regulp.results.evidence import Evidence, Suite, Tally, Verdict
 from regulp.results.phrases import counted
 from regulp.results.places import unreached
-from regulp.results.record import ClaimResult, Evidence, Promise, Record, Suite, Tally, Verdict
+from regulp.results.record import ClaimResult, Promise, Record
 from regulp.spec import Claim, Operation
 
 

@@ -2,8 +2,8 @@
 
 import pytest
 
+from regulp.results.evidence import Rule, Suite
 from regulp.results.measurements import Measured
-from regulp.results.record import Rule, Suite
 from regulp.spec import Claim
 from regulp.suites.conditions import gives_floats
 

@@ -2,8 +2,9 @@
 
 import pytest
 
+from regulp.results.evidence import Rule
 from regulp.results.measurements import Measured
-from regulp.results.record import Rule, Soak
+from regulp.results.record import Soak
 
 # These tests ask for no cases of their own.
 pytestmark = pytest.mark.suite()

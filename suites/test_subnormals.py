@@ -2,8 +2,8 @@
 
 import pytest
 
+from regulp.results.evidence import Rule, Suite
 from regulp.results.measurements import Measured
-from regulp.results.record import Rule, Suite
 from regulp.suites.conditions import gives_floats, takes_floats
 
 pytestmark = pytest.mark.suite(Suite.SUBNORMALS)

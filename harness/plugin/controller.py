@@ -22,8 +22,9 @@ from regulp.harness.run.progress import Progress
 from regulp.harness.run.recorder import Recorder
 from regulp.harness.run.scratch import Scratch
 from regulp.harness.run.work import Finished, Work, now
+from regulp.results.evidence import Evidence, Problem, Suite, Verdict
 from regulp.results.phrases import shortened
-from regulp.results.record import DeviceInfo, Evidence, Problem, Record, Soak, Suite, Verdict
+from regulp.results.record import DeviceInfo, Record, Soak
 from regulp.results.verdicts import closest_reading
 from regulp.spec import InputError
 from regulp.targets import SetupError

@@ -13,9 +13,10 @@ import pytest
 from regulp.harness.run.work import Finished, Work, works_of
 from regulp.harness.run.worker import Worker
 from regulp.reports.examples import describe_case
+from regulp.results.evidence import Evidence, Suite, Verdict
 from regulp.results.measurements import Measured
 from regulp.results.phrases import shortened
-from regulp.results.record import Evidence, Soak, Suite, Verdict
+from regulp.results.record import Soak
 from regulp.results.verdicts import has_error, suites_of
 from regulp.spec import InputError
 from regulp.spec.terms import NO_BOUND

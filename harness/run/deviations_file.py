@@ -9,8 +9,9 @@ from pydantic import Field as Constraints
 from pydantic import StringConstraints
 
 from regulp.judge.deviations import Deviations, DeviationScope, Model
+from regulp.results.evidence import Kind
 from regulp.results.phrases import listed
-from regulp.results.record import DeviationEntry, Kind
+from regulp.results.record import DeviationEntry
 from regulp.spec import Claim, Field, InputError, Spec, suggestion
 from regulp.spec.batches import InputRange
 from regulp.spec.yamlfile import OneOrMore, Section, UserFile, YamlFile

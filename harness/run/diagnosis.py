@@ -12,7 +12,7 @@ from regulp.judge.judgement import Judgement
 from regulp.judge.rules import NOTHING
 from regulp.oracles import fast
 from regulp.oracles.answers import Flags
-from regulp.results.record import Diagnosis, Evidence, Likeness
+from regulp.results.evidence import Diagnosis, Evidence, Likeness
 from regulp.spec import Claim, Reading
 
 

@@ -15,8 +15,8 @@ from regulp.judge.cases import codes_of
 from regulp.judge.deviations import Deviations
 from regulp.judge.judgement import Judgement
 from regulp.results.combining import combine
+from regulp.results.evidence import Evidence, Problem, Verdict
 from regulp.results.phrases import shortened
-from regulp.results.record import Evidence, Problem, Verdict
 from regulp.spec import Claim
 from regulp.spec.batches import Batch
 from regulp.targets import PlacedResults, TargetError, UnsupportedError

@@ -11,7 +11,7 @@ from regulp.harness.run.probing import Probe, digest_of, probe_of
 from regulp.harness.run.retrying import label_failures
 from regulp.judge.deviations import Deviations
 from regulp.judge.grading import same_results
-from regulp.results.record import Evidence
+from regulp.results.evidence import Evidence
 from regulp.results.verdicts import not_known
 from regulp.spec.batches import UNPLANNED_POSITIONS, Batch
 from regulp.stimuli.plan import Plan

@@ -21,8 +21,8 @@ from regulp.judge.grading import same_results
 from regulp.judge.judgement import Judgement
 from regulp.oracles import fast
 from regulp.oracles.answers import case_codes
+from regulp.results.evidence import Case, Evidence, Suite
 from regulp.results.phrases import one_line
-from regulp.results.record import Case, Evidence, Suite
 from regulp.results.verdicts import not_known, suites_of
 from regulp.spec import Claim, Operation, Spec
 from regulp.spec.batches import UNPLANNED_POSITIONS, Batch
@@ -69,7 +69,7 @@ class PartRunner:
         return evidence
 
     def run(
-        self, work: Work, suites: Sequence[Suite], on_first_failure: Callable[[Evidence], None]
+        self, work: Work, suites: Sequence[Suite], on_first_failure: Callable[[Evidence], None] | None = None
     ) -> tuple[Evidence, float, float]:
         """Return the evidence, and the seconds that the target and regulp took."""
         began, self.caller.seconds = time.perf_counter(), 0.0

@@ -12,8 +12,8 @@ from regulp.judge.consensus import Indices
 from regulp.judge.deviations import Deviations
 from regulp.oracles.answers import case_codes
 from regulp.results.combining import FAILURES_PER_GROUP, worst_failures
+from regulp.results.evidence import Case, Evidence, Kind, Places, Rule, Suite, Tally
 from regulp.results.places import cores_text, largest_cells
-from regulp.results.record import Case, Evidence, Kind, Places, Rule, Suite, Tally
 from regulp.spec import Claim
 from regulp.spec.batches import UNPLANNED_POSITIONS
 from regulp.targets import PlacedResults

@@ -8,8 +8,9 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from regulp.harness.run.work import Finished, Work
+from regulp.results.evidence import Verdict
 from regulp.results.phrases import listed, steps
-from regulp.results.record import ClaimResult, Verdict
+from regulp.results.record import ClaimResult
 
 if TYPE_CHECKING:
     import rich.progress

@@ -11,7 +11,8 @@ from regulp.harness.run.provenance import new_record
 from regulp.harness.run.work import AFTER_THE_PARTS, Finished, Selection, Work
 from regulp.reports.writing import begin_reports, write_reports
 from regulp.results.combining import combine
-from regulp.results.record import ClaimResult, DeviceInfo, Evidence, Record, Resumed, Suite, Verdict
+from regulp.results.evidence import Evidence, Suite, Verdict
+from regulp.results.record import ClaimResult, DeviceInfo, Record, Resumed
 from regulp.results.verdicts import concluded, suites_of, unstarted
 from regulp.spec import InputError
 

@@ -7,7 +7,8 @@ from regulp.harness.run.checkpoint import Checkpoint, latest_and_troubles
 from regulp.harness.run.reproducers import Reproducers
 from regulp.harness.run.work import AFTER_THE_PARTS, Finished
 from regulp.results.combining import combine
-from regulp.results.record import DeviationEntry, Evidence, Record, Scope, Suite, TargetInfo, Timing, Verdict
+from regulp.results.evidence import Evidence, Suite, Verdict
+from regulp.results.record import DeviationEntry, Record, Scope, TargetInfo, Timing
 from regulp.results.store import load_record, results_path
 from regulp.results.verdicts import concluded, not_known, sealed, suites_of, unstarted
 from regulp.spec import InputError, load_spec

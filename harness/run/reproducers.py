@@ -5,7 +5,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 from regulp.harness.run.settings import DEFAULTS
-from regulp.results.record import Case, Evidence, Kind, Scope, TargetInfo
+from regulp.results.evidence import Case, Evidence, Kind
+from regulp.results.record import Scope, TargetInfo
 from regulp.spec.yamlfile import UserFile
 
 

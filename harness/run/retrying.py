@@ -10,7 +10,7 @@ from regulp.formats import Bits
 from regulp.harness.run.calls import Caller
 from regulp.judge.cases import ROUTE_REGISTERS, codes_of, in_every_lane
 from regulp.judge.grading import same_results
-from regulp.results.record import Case, Evidence, Kind, Places
+from regulp.results.evidence import Case, Evidence, Kind, Places
 from regulp.results.verdicts import closest_reading
 from regulp.spec import Claim
 from regulp.spec.batches import UNPLANNED_POSITIONS, Batch

@@ -12,7 +12,8 @@ from regulp.harness.run.probing import probe_of
 from regulp.harness.run.retrying import label_failures
 from regulp.judge.deviations import Deviations
 from regulp.results.combining import combine
-from regulp.results.record import Evidence, Soak
+from regulp.results.evidence import Evidence
+from regulp.results.record import Soak
 from regulp.results.verdicts import not_known
 from regulp.stimuli.plan import Plan
 from regulp.targets import TargetError, UnsupportedError

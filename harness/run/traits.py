@@ -8,8 +8,8 @@ from regulp.formats import Bits, FloatFormat, IntFormat, Values
 from regulp.judge.grading import Grades
 from regulp.judge.rules import NO_DISTANCE
 from regulp.oracles.answers import Answer, Flags
+from regulp.results.evidence import Traits
 from regulp.results.phrases import counted
-from regulp.results.record import Traits
 from regulp.spec import Claim, Operation, Role
 
 _BEYOND_CHANCE = 16

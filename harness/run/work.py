@@ -8,7 +8,7 @@ from functools import cached_property
 from pydantic import BaseModel
 
 from regulp.harness.run.settings import Shard
-from regulp.results.record import Attempt, Evidence, Suite, Tally
+from regulp.results.evidence import Attempt, Evidence, Suite, Tally
 from regulp.results.verdicts import closest_reading, has_error
 from regulp.spec import Claim
 from regulp.stimuli.plan import Plan

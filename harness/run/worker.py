@@ -12,8 +12,9 @@ from regulp.harness.run.job import Job
 from regulp.harness.run.process import contain_children
 from regulp.harness.run.scratch import Scratch
 from regulp.harness.run.work import AFTER_THE_PARTS, EXP_AFTER_SUB, Finished, Selection, Work, now
+from regulp.results.evidence import Evidence
 from regulp.results.places import cores_text
-from regulp.results.record import Evidence, Soak
+from regulp.results.record import Soak
 from regulp.results.verdicts import not_known, suites_of
 from regulp.spec import InputError, Operation
 from regulp.stimuli.plan import Plan

@@ -13,7 +13,8 @@ from regulp.harness.vectors.judging import FileJudge, result_files
 from regulp.harness.vectors.manifest import MANIFEST, Entry, read_manifest
 from regulp.judge.audit import OracleDisagreementError
 from regulp.judge.deviations import Deviations
-from regulp.results.record import ClaimResult, Evidence, Problem, Record, Scope, TargetInfo, Verdict
+from regulp.results.evidence import Evidence, Problem, Verdict
+from regulp.results.record import ClaimResult, Record, Scope, TargetInfo
 from regulp.results.verdicts import concluded, unstarted
 from regulp.spec import Claim, InputError, Spec
 from regulp.spec.yamlfile import UserFile

@@ -27,7 +27,7 @@ from regulp.harness.vectors.reading import BinaryReader, CasesRead, HexReader
 from regulp.judge.deviations import Deviations
 from regulp.judge.judgement import Judgement
 from regulp.results.combining import combine
-from regulp.results.record import Evidence
+from regulp.results.evidence import Evidence
 from regulp.spec import Claim, InputError
 from regulp.spec.batches import Batch
 

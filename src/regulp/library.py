@@ -20,8 +20,8 @@ from regulp.judge.judgement import Judgement
 from regulp.oracles.custom import custom_function
 from regulp.oracles.functions import FUNCTIONS
 from regulp.reports.examples import case_table, case_title
+from regulp.results.evidence import STEP_BUCKETS, Case, Tally
 from regulp.results.phrases import KIND_WORDS, counted, ulps
-from regulp.results.record import STEP_BUCKETS, Case, Tally
 from regulp.spec import Claim, InputError, Operation
 from regulp.spec.batches import Batch
 from regulp.spec.functions import DTYPES, format_named, function_claim

@@ -20,7 +20,6 @@ from regulp.spec import load_spec
 from regulp.spec.batches import Batch
 from regulp.stimuli.plan import Plan
 from regulp.stimuli.profiles import DEFAULT_SEED, Profile
-from regulp.stimuli.sampling import planned_cases
 
 SPEC = load_spec()
 CLAIMS = list(SPEC.claims.values())
@@ -42,10 +41,6 @@ def user_spec(folder, *entries):
     claims = [{"page": "Errata.md", **entry} for entry in entries]
     path.write_text(yaml.safe_dump({"format_version": 1, "claims": claims}))
     return load_spec(path)
-
-
-def smoke(claim):
-    return planned_cases(claim, Profile.SMOKE, DEFAULT_SEED)
 
 
 def arrays(fields, cases):

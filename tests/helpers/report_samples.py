@@ -5,24 +5,20 @@ from collections import Counter
 from functools import reduce
 
 from regulp.results.combining import combine, largest_errors, worst_failures
-from regulp.results.record import (
+from regulp.results.evidence import (
     BIN_BITS,
     Case,
-    DeviationEntry,
     Diagnosis,
     Evidence,
     Extent,
     Kind,
     Problem,
-    Record,
-    Scope,
     Shown,
     Suite,
     Tally,
-    TargetInfo,
-    Timing,
     Verdict,
 )
+from regulp.results.record import DeviationEntry, Record, Scope, TargetInfo, Timing
 from regulp.results.verdicts import concluded, sealed, unstarted
 from regulp.spec import load_spec
 

@@ -1,12 +1,13 @@
 """Shared by the tests of the targets that run other programs."""
 
-import json
 import os
 import subprocess
 import sys
 import time
 from contextlib import closing, contextmanager
 from pathlib import Path
+
+from commands import Ran
 
 from regulp.spec import load_spec
 from regulp.stimuli.plan import Plan
@@ -55,11 +56,11 @@ def shell(commands, **variables):
 
 
 def record(folder="regulp-report"):
-    return json.loads(Path(folder, "results.json").read_bytes())
+    return Ran(0, "", Path(folder)).record
 
 
 def verdicts(folder="regulp-report"):
-    return {claim["id"]: claim["verdict"] for claim in record(folder)["claims"]}
+    return Ran(0, "", Path(folder)).verdicts
 
 
 def wait_until(condition):

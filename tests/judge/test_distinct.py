@@ -7,7 +7,7 @@ import pytest
 from judging_tools import SPEC, judged
 
 from regulp.results.combining import combine
-from regulp.results.record import MOST_DISTINCT, DistinctInputs
+from regulp.results.evidence import MOST_DISTINCT, DistinctInputs
 
 ADD = SPEC.claim("Add.int8.hw")
 

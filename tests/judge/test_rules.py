@@ -5,8 +5,9 @@ import math
 
 import numpy as np
 import pytest
-from judging_tools import CLAIMS, arrays, case_at, claim, coded, label, passes, sample, smoke
+from judging_tools import CLAIMS, arrays, case_at, claim, coded, label, passes, sample
 from oracle_checks import accepted, assert_judge_equals_plain_rules, hexed
+from target_cases import planned
 
 from regulp.formats import FLOAT, HALF
 from regulp.judge.grading import grade
@@ -109,7 +110,7 @@ def test_every_candidate_half_result(one):
 
 @pytest.mark.parametrize("one", CLAIMS, ids=label)
 def test_every_claim_on_its_own_inputs(one):
-    operands = smoke(one)
+    operands = planned(one)
     count = 4 if one.span > 16 else 6 if one.masked or one.interface == "Cast" else 16
     cases = [case_at(operands, index) for index in sample(one, len(operands[0]), count)]
     for reading in one.readings:
@@ -127,7 +128,7 @@ def test_every_claim_on_its_own_inputs(one):
 )
 def test_other_bounds_on_wider_formats(name, flushes, bound):
     one = claim(name, flushes=flushes, **bound)
-    operands = smoke(one)
+    operands = planned(one)
     cases = [case_at(operands, index) for index in sample(one, len(operands[0]), 60)]
     assert_judge_equals_plain_rules(one, one.readings[-1] if flushes else (), cases)
 
@@ -142,7 +143,7 @@ def test_other_bounds_on_wider_formats(name, flushes, bound):
 def test_a_dictated_zero_is_exact_under_any_bound(name):
     one = claim(name, ulp=2)
     zeros = [[int(field.name == "mask")] * field.width for field in one.operands]
-    operands = smoke(one)
+    operands = planned(one)
     cases = [zeros, *(case_at(operands, index) for index in sample(one, len(operands[0]), 8))]
     assert_judge_equals_plain_rules(one, one.readings[0], cases)
 
@@ -151,7 +152,7 @@ def test_a_dictated_zero_is_exact_under_any_bound(name):
 def test_every_cast_under_a_bound_of_its_own(flushes):
     casts = [one for one in CLAIMS if one.interface == "Cast" and one.destination.name.startswith(("f", "h"))]
     for one in {(one.destination, one.rounding, one.saturating): one for one in casts}.values():
-        operands = smoke(one)
+        operands = planned(one)
         cases = [case_at(operands, index) for index in sample(one, len(operands[0]), 40)]
         assert_judge_equals_plain_rules(claim(one.id, ulp=2, flushes=flushes), one.readings[0], cases)
 

@@ -5,11 +5,12 @@ import random
 
 import numpy as np
 import pytest
-from judging_tools import CLAIMS, case_at, claim, label, passes, smoke, verdict_of
+from judging_tools import CLAIMS, case_at, claim, label, passes, verdict_of
 from oracle_checks import accepted
+from target_cases import planned
 
 from regulp.formats import FloatFormat
-from regulp.results.record import Verdict
+from regulp.results.evidence import Verdict
 from regulp.targets import Target
 from regulp.targets.emulator import Emulator
 
@@ -53,7 +54,7 @@ def test_there_is_a_test_for_every_claim():
 
 @pytest.mark.parametrize("one", CLAIMS, ids=label)
 def test_one_step_beyond_the_bound_fails(one):
-    operands = smoke(one)
+    operands = planned(one)
     good = verdict_of(one, Emulator())
     assert (good.verdict, good.failed) == (Verdict.PASS, 0)
     assert good.checked + good.evidence.left_out == len(operands[0])

@@ -11,7 +11,7 @@ from commands import ROOT, environment
 from judging_tools import SPEC, passes
 
 from regulp.harness.run.deviations_file import Deviation
-from regulp.results.record import Kind, Verdict
+from regulp.results.evidence import Kind, Verdict
 from regulp.spec import Choice
 from regulp.spec.schema import Entry
 from regulp.targets import Target

@@ -2,8 +2,9 @@
 
 import numpy as np
 import pytest
-from judging_tools import CLAIMS, arrays, claim, coded, computations, label, passes, sample, smoke
+from judging_tools import CLAIMS, arrays, claim, coded, computations, label, passes, sample
 from oracle_checks import assert_oracles_equal_mpfr
+from target_cases import planned
 
 from regulp.formats import FLOAT, FloatFormat
 from regulp.judge.grading import ideal_code
@@ -41,7 +42,7 @@ def landmarks(element):
 
 @pytest.mark.parametrize(("one", "reading"), computations(CLAIMS), ids=label)
 def test_hard_cases(one, reading):
-    operands = smoke(one)
+    operands = planned(one)
     cases = len(operands[0])
     count = (40 if one.masked else 100 if one.interface == "Cast" else 400) // max(one.span // 8, 1)
     assert_oracles_equal_mpfr(one, reading, operands, sample(one, cases, count))

@@ -6,7 +6,8 @@ import gfloat.formats
 import ml_dtypes
 import numpy as np
 import pytest
-from judging_tools import CLAIMS, claim, label, smoke
+from judging_tools import CLAIMS, claim, label
+from target_cases import planned
 
 from regulp.formats import BFLOAT16, FLOAT, HALF, FloatFormat, IntFormat
 from regulp.judge.grading import failing
@@ -50,9 +51,9 @@ def sources(one):
     if element.bits <= 16:
         return np.arange(1 << element.bits, dtype=element.storage)
     if element is not FLOAT:
-        return smoke(one)[0]
+        return planned(one)[0]
     narrow = np.concatenate([EVERY << 16, FLOAT.encode(HALF.decode(EVERY))])
-    return np.concatenate([narrow, narrow[::3] + 1, narrow[::5] - 1, smoke(one)[0]])
+    return np.concatenate([narrow, narrow[::3] + 1, narrow[::5] - 1, planned(one)[0]])
 
 
 def assert_accepted(one, codes, results):

@@ -11,9 +11,10 @@ import mpmath
 import numpy as np
 import pytest
 from gmpy2 import mpq
-from judging_tools import CLAIMS, arrays, case_at, claim, coded, computations, new_judgement, smoke
+from judging_tools import CLAIMS, arrays, case_at, claim, coded, computations, new_judgement
 from mpfr_reference import truths
 from oracle_checks import assert_oracles_equal_mpfr
+from target_cases import planned
 
 from regulp import stimuli
 from regulp.formats import FLOAT
@@ -56,7 +57,7 @@ def test_approximations_keep_well_inside_their_stated_error(name, function, code
 
 def test_complex_quotients_keep_inside_their_stated_error():
     one = claim("Div.complex64.sw-0ulp-ftz")
-    operands = smoke(one)
+    operands = planned(one)
     approximate, errors = fast.answer(one, operands, ()).fields[0].exact.reshape(-1, 2).tolist(), []
     for index in range(0, len(approximate), 3):
         for near, truth in zip(
@@ -129,7 +130,7 @@ def one_step_up(field):
 )
 def test_a_corrupted_fast_path_stops_the_run(name, monkeypatch):
     one = claim(name)
-    operands = smoke(one)
+    operands = planned(one)
     results = Emulator().run(one, operands)
     corrupted(monkeypatch, one_step_up)
     with pytest.raises(OracleDisagreementError, match=name):
@@ -189,7 +190,7 @@ def test_a_processor_left_in_flush_mode_changes_nothing():
     wide = ("float", "bfloat16", "fp8_e8m0")
     chosen = [one for one in CLAIMS if {one.source.name, one.destination.name} & set(wide) and not one.masked]
     for one, reading in computations(chosen):
-        operands = smoke(one)
+        operands = planned(one)
         results = Emulator().run(one, operands)
         # Subnormal results where they are wrong, too.
         results[0].reshape(-1)[::7] = 1

@@ -5,8 +5,9 @@ import math
 import gmpy2
 import numpy as np
 import pytest
-from judging_tools import passes, smoke, user_spec, verdict_of
+from judging_tools import passes, user_spec, verdict_of
 from mpfr_reference import context
+from target_cases import planned
 
 from regulp.formats import BFLOAT16, FLOAT, HALF
 from regulp.oracles import exact, fast, scalar
@@ -82,7 +83,7 @@ def test_every_half_input_rounds_as_in_mpfr(name):
 @pytest.mark.parametrize("name", MPFR)
 def test_both_oracles_round_the_directed_inputs_as_mpfr_does(name, element):
     claim = claim_of(name, element)
-    (codes,) = smoke(claim)
+    (codes,) = planned(claim)
     right = rounded_by_mpfr(name, element, codes)
     np.testing.assert_array_equal(stored(fast.answer(claim, [codes], ()).fields[0].want, element), right)
     slow = [scalar.answer(claim, [[code]], ())[0].want for code in codes[::16].tolist()]
@@ -92,7 +93,7 @@ def test_both_oracles_round_the_directed_inputs_as_mpfr_does(name, element):
 @pytest.mark.parametrize("name", ELEMENTARY)
 def test_a_fast_form_keeps_within_half_its_stated_error(name):
     claim = claim_of(name, FLOAT)
-    (codes,) = smoke(claim)
+    (codes,) = planned(claim)
     values, worst = fast.answer(claim, [codes], ()).fields[0].exact, 0
     for x, value in zip(FLOAT.decode(codes).tolist(), values.tolist(), strict=True):
         if TINY < abs(true := MPFR[name](gmpy2.mpfr(x))) < 1 / TINY:
@@ -160,7 +161,7 @@ def test_the_emulator_keeps_every_such_claim(floating_spec):
 
 def test_every_fault_model_can_be_replayed_to_diagnose_such_a_claim(floating_spec):
     for claim in [claim for claim in floating_spec.select(["*.half.*"]) if claim.custom]:
-        operands = [codes[:128] for codes in smoke(claim)]
+        operands = [codes[:128] for codes in planned(claim)]
         for model in CATALOGUE.values():
             if model.applies(claim):
                 assert model.run(claim, operands)[0].dtype == claim.results[0].format.storage, model.name

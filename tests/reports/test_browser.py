@@ -12,7 +12,7 @@ from report_samples import SPEC, VERDICTS, every_verdict, everything_fails, reco
 
 from regulp.reports.examples import ranked_failures
 from regulp.reports.page import render_html
-from regulp.results.record import Verdict
+from regulp.results.evidence import Verdict
 
 BROWSER = next(filter(None, map(shutil.which, ("chromium", "google-chrome", "chromium-browser"))), None)
 pytestmark = pytest.mark.skipif(BROWSER is None and "CI" not in os.environ, reason="needs Chromium")

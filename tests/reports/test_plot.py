@@ -8,7 +8,7 @@ from report_samples import result
 from regulp.formats import FORMATS
 from regulp.reports.plot import HEIGHT, error_limit, error_plot, horizontal_axis
 from regulp.results.bins import bins_by_value, describe_ranges
-from regulp.results.record import Verdict
+from regulp.results.evidence import Verdict
 
 
 @pytest.mark.parametrize("name", FORMATS)

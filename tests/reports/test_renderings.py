@@ -19,17 +19,8 @@ from regulp.reports.page import render_html
 from regulp.reports.summary import headline
 from regulp.reports.terminal import MOST_LINES, print_summary
 from regulp.reports.writing import write_reports
-from regulp.results.record import (
-    Case,
-    DeviationEntry,
-    DeviceInfo,
-    Diagnosis,
-    Kind,
-    Places,
-    Shown,
-    TargetInfo,
-    Verdict,
-)
+from regulp.results.evidence import Case, Diagnosis, Kind, Places, Shown, Verdict
+from regulp.results.record import DeviationEntry, DeviceInfo, TargetInfo
 from regulp.results.store import load_record
 from regulp.results.verdicts import concluded
 

@@ -9,8 +9,9 @@ from regulp.reports.drafting import draft_deviations
 from regulp.reports.examples import case_title, telling_cases
 from regulp.reports.summary import headline
 from regulp.reports.vocabulary import explain_variants, translate_cell
+from regulp.results.evidence import Diagnosis, Kind, Verdict
 from regulp.results.phrases import failure_count
-from regulp.results.record import Diagnosis, Kind, TargetInfo, Verdict
+from regulp.results.record import TargetInfo
 from regulp.results.verdicts import concluded, unstarted
 
 

@@ -5,7 +5,7 @@ from report_samples import DEVIATION, VERDICTS, record, result
 
 from regulp.reports.diff import describe_comparison
 from regulp.results.comparing import compare_records
-from regulp.results.record import Kind, Verdict
+from regulp.results.evidence import Kind, Verdict
 from regulp.results.verdicts import concluded
 
 NAME = "Exp.half.hw"

@@ -3,8 +3,9 @@ import itertools
 import pytest
 from report_samples import DEVIATION, record, result
 
+from regulp.results.evidence import Suite, Verdict
 from regulp.results.merging import merge_records
-from regulp.results.record import Suite, TargetInfo, Verdict
+from regulp.results.record import TargetInfo
 from regulp.results.verdicts import scope_limits
 from regulp.spec import InputError
 

@@ -6,10 +6,11 @@ from report_samples import record, result
 
 from regulp.reports.diff import describe_standings
 from regulp.results.comparing import compare_records
+from regulp.results.evidence import Verdict
 from regulp.results.merging import merge_records
 from regulp.results.outliers import rank_runs
 from regulp.results.places import cores_in, cores_text
-from regulp.results.record import DeviceInfo, Verdict
+from regulp.results.record import DeviceInfo
 from regulp.results.verdicts import scope_limits
 
 NAMES = ("Exp.half.hw", "Add.half.hw")

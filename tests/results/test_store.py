@@ -16,7 +16,8 @@ from regulp.reports.terminal import print_summary
 from regulp.reports.writing import RENDERINGS, begin_reports, write_reports
 from regulp.results import store
 from regulp.results.comparing import compare_records
-from regulp.results.record import Timing, Verdict
+from regulp.results.evidence import Verdict
+from regulp.results.record import Timing
 from regulp.results.store import RESULTS, load_record
 from regulp.spec import InputError
 

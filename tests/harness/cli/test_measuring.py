@@ -9,7 +9,7 @@ from commands import in_this_process, regulp
 
 from regulp.formats import HALF
 from regulp.harness.cli.operands import parse_domain
-from regulp.results.record import Verdict
+from regulp.results.evidence import Verdict
 from regulp.spec.functions import function_claim
 from regulp.targets import TargetError
 from regulp.targets.values import on_values

@@ -14,7 +14,7 @@ from regulp.harness.run.diagnosis import diagnosed_evidence
 from regulp.judge.judgement import Judgement
 from regulp.reports import summary, wording
 from regulp.results.combining import combine
-from regulp.results.record import Verdict
+from regulp.results.evidence import Verdict
 from regulp.spec import load_spec
 from regulp.spec.batches import Batch
 from regulp.stimuli.profiles import Profile

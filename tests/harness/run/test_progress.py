@@ -7,7 +7,7 @@ from commands import regulp
 from report_samples import SPEC, result
 
 from regulp.harness.run.progress import Progress
-from regulp.results.record import Verdict
+from regulp.results.evidence import Verdict
 
 
 def log_of(capsys, seconds, failing=()):

@@ -8,7 +8,7 @@ from regulp.harness.run.deviations_file import load_deviations
 from regulp.harness.run.parts import PartRunner
 from regulp.harness.run.search import SEARCH_CALLS, SHRINK_CALLS
 from regulp.harness.run.work import Work
-from regulp.results.record import Suite
+from regulp.results.evidence import Suite
 from regulp.spec import load_spec
 from regulp.stimuli.plan import Plan
 from regulp.stimuli.profiles import Profile

@@ -8,7 +8,8 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from judging_tools import CLAIMS, label, smoke
+from judging_tools import CLAIMS, label
+from target_cases import planned
 
 from regulp.formats import BFLOAT16, FLOAT, HALF, FloatFormat
 from regulp.targets.emulator import Emulator
@@ -24,7 +25,7 @@ ARITHMETIC = [one for one in FLOATING if one.operation not in MOVING and not one
 def test_arithmetic_gives_only_the_positive_quiet_nan(ulp):
     nans = set()
     for one in ARITHMETIC:
-        operands = [np.concatenate([codes, 0 * codes]) for codes in smoke(one)]
+        operands = [np.concatenate([codes, 0 * codes]) for codes in planned(one)]
         (codes,) = Emulator().run(replace(one, ulp=ulp), operands)
         nans.update(
             (one.destination, code) for code in np.unique(codes[np.isnan(one.destination.decode(codes))])
