@@ -13,7 +13,7 @@ from regulp.reports.writing import begin_reports, write_reports
 from regulp.results.combining import combine
 from regulp.results.evidence import Evidence, Suite, Verdict
 from regulp.results.record import ClaimResult, DeviceInfo, Record, Resumed
-from regulp.results.verdicts import concluded, suites_of, unstarted
+from regulp.results.verdicts import concluded, not_known, suites_of, unstarted
 from regulp.spec import InputError
 
 _UNFINISHED = "the run was stopped before it finished; --resume continues from its checkpoint"
@@ -44,6 +44,7 @@ class Recorder:
         self._probes: dict[str, set[str]] = {}
         self._failed_probes: dict[str, Evidence] = {}
         self._provisional: dict[tuple[str, int], Evidence] = {}
+        """The first failures of unfinished parts, which count unless the part ends with failures."""
         self._afterwards: list[Finished] = []
         self._replayed: list[Finished] = []
         self._identity: dict[str, str] | None = self.stored[0].identity if self.stored else None
@@ -92,13 +93,17 @@ class Recorder:
             for each in self._latest.values()
             if not (each.evidence.parts and each.suites == selection.get(each.claim))
         ]
+        self._provisional = {}
         for each in self._troubles + rerun:
             if (
                 each.part in (*parts.get(each.claim, ()), AFTER_THE_PARTS)
                 and each.claim in parts
                 and (trouble := each.trouble())
             ):
-                self._add_evidence(each.claim, Evidence(earlier=[trouble]))
+                if each.is_provisional and self._latest[each.claim, each.part] is each:
+                    self._provisional[each.claim, each.part] = Evidence(earlier=[trouble])
+                else:
+                    self._add_evidence(each.claim, Evidence(earlier=[trouble]))
         self.record.scope.suites = [suite for suite in Suite if suite not in left_out]
 
     def add(self, finished: Finished, *, replayed: bool = False) -> ClaimResult:
@@ -110,8 +115,8 @@ class Recorder:
             self._check_identity(finished.identity)
         self._settled.add((finished.claim, finished.part))
         so_far = self._provisional.pop((finished.claim, finished.part), None)
-        if so_far and finished.identity is None:
-            finished.evidence = combine(so_far, finished.evidence)
+        if so_far and not not_known(finished.evidence):
+            self._add_evidence(finished.claim, so_far)
         result = self._add_evidence(finished.claim, finished.evidence)
         self.record.timing.target_seconds += finished.target_seconds
         self.record.timing.judge_seconds += finished.judge_seconds

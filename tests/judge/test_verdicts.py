@@ -21,7 +21,8 @@ class OneWrongResult(Target):
 
     def run(self, claim, operands):
         results = [codes.copy() for codes in Emulator().run(claim, operands)]
-        results[0].reshape(len(operands[0]), -1)[self.index, -1] = self.code
+        # A slice, as the batch in which a failure is tried again may be shorter.
+        results[0].reshape(len(operands[0]), -1)[self.index : self.index + 1, -1] = self.code
         return results
 
 

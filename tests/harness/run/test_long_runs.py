@@ -73,9 +73,9 @@ def test_resuming_after_a_kill_gives_the_record_of_an_unbroken_run(tmp_path, unb
     assert killed.status == 2
     assert killed.verdicts == {"Exp.float.hw": "NOT_RUN"}
     checkpoint = killed.folder / "checkpoint.jsonl"
-    header, first, second = checkpoint.read_bytes().splitlines(keepends=True)
+    *lines, last = checkpoint.read_bytes().splitlines(keepends=True)
     # As a full disk would leave it.
-    checkpoint.write_bytes(header + first + second[:500])
+    checkpoint.write_bytes(b"".join(lines) + last[:500])
 
     for change, cause in (((*KILLER, "--seed", "1"), "seed"), (("--target", "emulator"), "target")):
         refused = regulp(tmp_path, *SWEEP, "--resume", *change)
