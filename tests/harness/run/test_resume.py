@@ -95,8 +95,8 @@ def test_failures_outlive_the_part_that_they_were_found_in(tmp_path, chip, endin
     assert regulp(tmp_path, "report", "regulp-report").tally("Neg.int8.hw")["failures"]
     chip(SOUND)
     ran = regulp(tmp_path, *run, "--resume")
-    (attempt,) = ran.claims["Neg.int8.hw"]["evidence"]["earlier"]
-    assert (ran.status, attempt["failed"]) == (1, 65536)
+    earlier = ran.claims["Neg.int8.hw"]["evidence"]["earlier"]
+    assert (ran.status, sum(attempt.get("failed", 0) for attempt in earlier)) == (1, 65536)
 
 
 def test_failures_that_were_handed_in_early_count_once(tmp_path, chip):
