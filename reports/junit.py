@@ -51,7 +51,7 @@ def _add_claim(suite: Element, claim: ClaimResult, record: Record) -> None:
         _add_outcome(test, "failure", claim.verdict, phrases.failure_count(claim), details)
     elif claim.verdict is Verdict.KNOWN:
         # An expected failure is a skip in JUnit, as pytest writes one: neither red nor a plain pass.
-        reasons = phrases.listed(deviations.reasons(claim, record), 3)
+        reasons = phrases.listed(deviations.reasons(claim, record), 3, " | ")
         _add_outcome(test, "skipped", claim.verdict, f"{phrases.failure_count(claim)}: {reasons}")
     elif claim.verdict is Verdict.MEASURED:
         _add_outcome(test, "skipped", claim.verdict, wording.measurement(claim))

@@ -179,7 +179,7 @@ def varied_failures(record: Record) -> list[ClaimResult]:
 
 def _cause(claim: ClaimResult, record: Record) -> str:
     if claim.verdict is Verdict.KNOWN:
-        return listed(reasons(claim, record), 3)
+        return listed(reasons(claim, record), 3, " | ")
     if claim.verdict is Verdict.FAIL:
         if not claim.tally.not_known:
             return failure_count(claim)

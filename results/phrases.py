@@ -40,9 +40,9 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def listed(names: list[str], limit: int) -> str:
+def listed(names: list[str], limit: int, separator: str = ", ") -> str:
     rest = f" and {len(names) - limit:,} more" if len(names) > limit else ""
-    return ", ".join(names[:limit]) + rest
+    return separator.join(names[:limit]) + rest
 
 
 def settings(values: Mapping[str, str]) -> str:
