@@ -83,7 +83,7 @@ class Examination:
         evidence = diagnosed_evidence(self.judgement, part)
         evidence.searched -= self._repeated
         evidence.repeated = self._repeated
-        return combine(evidence, self.survey.log.evidence()) if self.survey else evidence
+        return self._with_places(evidence)
 
     def unplanned_evidence(self) -> Evidence:
         """Return the evidence where no batch was part of the plan."""
@@ -91,11 +91,14 @@ class Examination:
         evidence.parts, evidence.repeated, evidence.searched = [], evidence.checked + evidence.left_out, 0
         return evidence
 
+    def _with_places(self, evidence: Evidence) -> Evidence:
+        return combine(evidence, self.survey.log.evidence()) if self.survey else evidence
+
     def _tell_of_failure(self) -> None:
         if self.on_first_failure and self.has_failed:
             evidence = self.judgement.evidence(0)
             evidence.parts = []
-            self.on_first_failure(combine(evidence, self.survey.log.evidence()) if self.survey else evidence)
+            self.on_first_failure(self._with_places(evidence))
             self.on_first_failure = None
 
     def _locate(self, results: PlacedResults, routes: NDArray[np.str_], case: int) -> Mapping[str, str]:

@@ -1,19 +1,18 @@
 """Ends a run with a probe of each claim after all the others, to find state that one leaves for another."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 
 import numpy as np
 
 from regulp.harness.run.calls import Caller
 from regulp.harness.run.examination import Examination, problem_of
-from regulp.harness.run.probing import Probe, digest_of, probe_of
+from regulp.harness.run.probing import Probe, digest_of, probe_of, unplanned
 from regulp.harness.run.retrying import label_failures
 from regulp.judge.deviations import Deviations
 from regulp.judge.grading import same_results
 from regulp.results.evidence import Evidence
 from regulp.results.verdicts import not_known
-from regulp.spec.batches import UNPLANNED_POSITIONS, Batch
+from regulp.spec.batches import Batch
 from regulp.stimuli.plan import Plan
 from regulp.targets import PlacedResults, TargetError, UnsupportedError
 
@@ -40,16 +39,16 @@ class OrderProbe:
             p: earlier[p.claim.id].batch if p.claim.id in earlier else probe_of(p, size) for p in every
         }
         for plan in (*every, *reversed(every)):
-            if batch := batches[plan]:
-                try:
-                    for probe in (self._in_one_place, self._on_every_core):
-                        found = probe(
-                            plan, replace(batch, start=UNPLANNED_POSITIONS, positions=None), plan in ours
-                        )
-                        yield from [(plan, found)] if found else ()
-                except (TargetError, UnsupportedError) as error:
-                    batches[plan] = None
-                    yield from [(plan, (None, Evidence(problem=problem_of(error))))] if plan in ours else ()
+            if not (batch := batches[plan]):
+                continue
+            try:
+                for probe in (self._in_one_place, self._on_every_core):
+                    if found := probe(plan, unplanned(batch), plan in ours):
+                        yield plan, found
+            except (TargetError, UnsupportedError) as error:
+                batches[plan] = None
+                if plan in ours:
+                    yield plan, (None, Evidence(problem=problem_of(error)))
 
     def _in_one_place(self, plan: Plan, batch: Batch, is_ours: bool) -> Finding | None:
         claim = plan.claim

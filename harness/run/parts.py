@@ -11,7 +11,7 @@ import numpy as np
 from regulp.formats import FLOAT, Bits
 from regulp.harness.run.calls import Caller
 from regulp.harness.run.examination import Examination, problem_of
-from regulp.harness.run.probing import Probe, probe_of
+from regulp.harness.run.probing import Probe, probe_of, unplanned
 from regulp.harness.run.retrying import label_failures
 from regulp.harness.run.work import EXP_AFTER_SUB, Work
 from regulp.judge.cases import ROUTE_REGISTERS, in_every_lane
@@ -59,7 +59,7 @@ class PartRunner:
         if not batch or not_known(part):
             return None
         examination = Examination(plan.claim, self.caller, self.deviations, plan.seed)
-        examination.add(replace(batch, start=UNPLANNED_POSITIONS, positions=None), results, planned=False)
+        examination.add(unplanned(batch), results, planned=False)
         talliers = examination.judgement.talliers
         if not all(each.unexcused or part.tallies["+".join(each.reading)].not_known for each in talliers):
             return None

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from regulp.formats import Bits
-from regulp.spec.batches import Batch
+from regulp.spec.batches import UNPLANNED_POSITIONS, Batch
 from regulp.stimuli.plan import Plan
 from regulp.stimuli.profiles import SMOKE_CASES, Profile
 
@@ -26,6 +26,11 @@ def probe_of(plan: Plan, batch_cases: int) -> Batch | None:
     """Return the first batch of the claim's smoke cases or, if the run's ranges hold none, of its own."""
     smoke = replace(plan, profile=Profile.SMOKE)
     return next(smoke.batches(0, batch_cases), None) or next(plan.batches(0, SMOKE_CASES), None)
+
+
+def unplanned(batch: Batch) -> Batch:
+    """Return the same cases without their positions in the plan."""
+    return replace(batch, start=UNPLANNED_POSITIONS, positions=None)
 
 
 def digest_of(results: Sequence[Bits]) -> str:
