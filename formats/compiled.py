@@ -1,13 +1,25 @@
 """Format records in the shape that the oracles' and the judge's compiled loops take them."""
 
-import math
 from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
 from regulp.formats.catalog import FLOAT
-from regulp.formats.jit import bits_double, bits_single, double_bits, i32, inline
+from regulp.formats.jit import (
+    bits_double,
+    bits_single,
+    double_bits,
+    f32,
+    i32,
+    inline,
+    kernel,
+    shifted_left,
+    shifted_right,
+    single_bits,
+    u32,
+    where,
+)
 from regulp.formats.records import Bits, FloatFormat, Format, IntFormat
 
 Tapers = tuple[tuple[int, int], ...]
@@ -25,10 +37,6 @@ class BitLayout(NamedTuple):
     min_exponent: int
     largest_code: int
     infinity_code: int
-
-
-SINGLE = BitLayout(31, 23, -126, 0x7F7FFFFF, 0x7F800000)
-"""float's layout as a constant, for which a loop over `normal_value_of` shrinks to one conversion."""
 
 
 class Grid(NamedTuple):
@@ -89,32 +97,40 @@ def fraction_bits_at(binade: int, grid: Grid, tapers: Tapers | None) -> int:
     return bits
 
 
-@inline
-def magnitude_range(codes: Bits, layout: BitLayout) -> tuple[int, int]:
-    """Return the least and greatest code, without the sign."""
-    least = mask = i32((1 << layout.sign_position) - 1)
-    greatest = i32(0)
+@kernel
+def are_normal(codes: Bits, layout: BitLayout) -> bool:
+    """Say whether none of the codes is zero, subnormal, infinite or NaN."""
+    mask, least, furthest = i32((1 << layout.sign_position) - 1), i32(1 << layout.fraction_bits), u32(0)
     for i in range(len(codes)):
-        magnitude = i32(i32(codes[i]) & mask)
-        least, greatest = min(least, magnitude), max(greatest, magnitude)
-    return least, greatest
+        furthest = max(furthest, u32(i32(codes[i] & mask) - least))
+    return bool(furthest <= layout.largest_code - least)
+
+
+@inline
+def _as_single(code: int, layout: BitLayout) -> tuple[int, int]:
+    """Return a code's sign and magnitude, in the places that they have in a float if the value is normal."""
+    aligned = i32(shifted_left(code, 31 - layout.sign_position))
+    magnitude = shifted_right(aligned & 0x7FFFFFFF, 8 - layout.sign_position + layout.fraction_bits)
+    return i32(aligned & -0x80000000), i32(magnitude + i32((layout.min_exponent + 126) << 23))
 
 
 @inline
 def normal_value_of(code: int, layout: BitLayout) -> float:
-    """Decode a code that is neither zero, subnormal, infinite nor NaN, far more cheaply than `value_of`."""
-    aligned = i32(i32(code) << ((31 - layout.sign_position) & 31))
-    magnitude = i32(i32(aligned & 0x7FFFFFFF) >> ((8 - layout.sign_position + layout.fraction_bits) & 31))
-    rebiased = i32(magnitude + i32((layout.min_exponent + 126) << 23))
-    return np.float64(bits_single(i32(rebiased | (aligned & -0x80000000))))
+    """Decode a code that is neither zero, subnormal, infinite nor NaN, more cheaply than `value_of`."""
+    sign, magnitude = _as_single(code, layout)
+    return np.float64(bits_single(i32(sign | magnitude)))
 
 
 @inline
-def value_of(code: int, layout: BitLayout) -> float:
-    """Decode any code, from its integer fields, so that a processor in flush mode changes nothing."""
-    magnitude = code & ((1 << layout.sign_position) - 1)
-    value = bits_double((magnitude << (52 - layout.fraction_bits)) + ((layout.min_exponent + 1022) << 52))
-    value = 2 * value - power_of_two(layout.min_exponent) if magnitude >> layout.fraction_bits == 0 else value
-    value = math.nan if magnitude > layout.largest_code else value
-    value = math.inf if magnitude == layout.infinity_code else value
-    return bits_double(double_bits(value) | (code >> layout.sign_position << 63))
+def value_of(code: int, layout: BitLayout, unit: float) -> float:
+    """Decode any code. A subnormal is a whole number times `unit`, so a processor's flush mode has no say."""
+    sign, bits = _as_single(code, layout)
+    size = i32(code & i32((1 << layout.sign_position) - 1))
+    bits = where(
+        size > i32(layout.largest_code),
+        where(size == i32(layout.infinity_code), 0x7F800000, i32(0x7FC00000)),
+        bits,
+    )
+    is_subnormal = size < i32(1 << layout.fraction_bits)
+    value = np.float64(bits_single(i32(sign | where(is_subnormal, single_bits(f32(size)), bits))))
+    return value * where(is_subnormal, unit, 1.0)  # type: ignore[no-any-return]

@@ -6,14 +6,15 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from regulp.formats import Bits, FloatFormat, IntFormat, Values
+from regulp.formats import Bits, FloatFormat, IntFormat
+from regulp.formats.compiled import layout_of, widened
 from regulp.formats.jit import kernel
 from regulp.judge import rules
 from regulp.oracles.answers import Answer
-from regulp.oracles.arrays import values_of
 from regulp.results.evidence import Kind, Rule, Suite
 from regulp.results.verdicts import suites_of
 from regulp.spec import Claim, Role
+from regulp.spec.batches import across_case
 
 Classes = NDArray[np.uint8]
 
@@ -25,21 +26,33 @@ SUITE_OF_CLASS = (Suite.ACCURACY, Suite.SUBNORMALS, Suite.SPECIAL_VALUES, Suite.
 IN_RANGE, OUT_OF_RANGE, MASKED_OFF = CIRCUMSTANCES = range(3)
 
 
-def classify(claim: Claim, operands: Sequence[Bits], answer: Answer) -> Classes:
-    """Return the class of each case."""
-    classes = np.zeros(len(operands[0]), np.uint8)
-    source, result, right = claim.source, claim.results[0], answer.fields[0]
+def classify_operands(claim: Claim, operands: Sequence[Bits]) -> Classes:
+    """Return the class that each case has by its operands alone."""
+    classes, source = np.zeros(len(operands[0]), np.uint8), claim.source
     if len(suites_of(claim)) == 1:
         return classes
     assert isinstance(source, FloatFormat)
-    greatest_subnormal = float(source.decode(source.largest_subnormal_code)) if source.signed else 0.0
+    layout, edge = layout_of(source), np.array([source.largest_subnormal_code], source.storage)
+    limits = np.array(
+        [(1 << layout.sign_position) - 1, widened(source, edge)[0] * source.signed, layout.largest_code],
+        np.uint32,
+    )
     for field, codes in zip(claim.operands, operands, strict=True):
         if field.role is not Role.MASK:
-            _raise_class(values_of(source, codes), field.width, greatest_subnormal, SUBNORMAL_INPUT, classes)
-    if isinstance(result.format, FloatFormat) and right.exact is not None:
-        below_normal = math.nextafter(result.format.smallest_normal, 0)
-        _raise_class(right.exact, result.width, below_normal, SUBNORMAL_RESULT, classes)
+            found = _classes_of(widened(source, codes), limits, SUBNORMAL_INPUT)
+            np.maximum(classes, across_case(np.maximum, found.reshape(codes.shape)), out=classes)
     return classes
+
+
+def classify(claim: Claim, by_operands: Classes, answer: Answer) -> Classes:
+    """Return the class of each case, given that of its operands."""
+    result, exact = claim.results[0], answer.fields[0].exact
+    if len(suites_of(claim)) == 1 or not isinstance(result.format, FloatFormat) or exact is None:
+        return by_operands
+    # Each limit is the last code before another value's.
+    limits = np.array([-0.0, result.format.smallest_normal, math.inf]).view(np.uint64) - np.uint64(1)
+    found = _classes_of(exact.view(np.uint64), limits, SUBNORMAL_RESULT)
+    return np.maximum(by_operands, across_case(np.maximum, found.reshape(result.shape(-1))))
 
 
 def circumstances(claim: Claim, operands: Sequence[Bits], answer: Answer) -> Classes:
@@ -50,7 +63,7 @@ def circumstances(claim: Claim, operands: Sequence[Bits], answer: Answer) -> Cla
     else:
         size = np.abs(want)
         beyond = ~(size <= result.format.largest) if claim.saturating else size > result.format.largest
-    found: Classes = (beyond if result.width == 1 else beyond[0::2] | beyond[1::2]).view(np.uint8)
+    found: Classes = across_case(np.maximum, beyond.reshape(result.shape(-1))).view(np.uint8)
     if claim.masked:
         found[~operands[-1].reshape(len(found), -1).all(axis=1)] = MASKED_OFF
     return found
@@ -80,17 +93,11 @@ def kind_of(violation: int, case_class: int) -> Kind:
 
 
 @kernel
-def _raise_class(
-    values: Values, width: int, greatest_subnormal: float, subnormal: int, classes: Classes
-) -> None:
-    found = np.empty(len(values), np.uint8)
-    for i in range(len(values)):
-        size = abs(values[i])
-        ordinary = subnormal if size <= greatest_subnormal else ORDINARY
-        found[i] = ordinary if (size > 0) & (size < math.inf) else SPECIAL
-    if width == 1:
-        for i in range(len(classes)):
-            classes[i] = max(classes[i], found[i])
-    else:
-        for i in range(len(found)):
-            classes[i // width] = max(classes[i // width], found[i])
+def _classes_of(codes: Bits, limits: Bits, subnormal: int) -> Classes:
+    """Classify floats by their codes, given the greatest magnitude, subnormal and finite value."""
+    classes, (size_mask, greatest_subnormal, largest) = np.empty(len(codes), np.uint8), limits
+    for i in range(len(codes)):
+        size = codes.dtype.type(codes[i] & size_mask)
+        finite = subnormal if size <= greatest_subnormal else ORDINARY
+        classes[i] = finite if (size > 0) & (size <= largest) else SPECIAL
+    return classes

@@ -6,16 +6,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from regulp.formats import Bits
-from regulp.formats.jit import inline, kernel, single_bits
+from regulp.formats.jit import inline, kernel, single_bits, where
 from regulp.judge.rules import NO_DISTANCE, Errors, Steps, Violations
 
 Integers = NDArray[np.int64]
 Bytes = NDArray[np.uint8]
 
-_TILE = 1024
+_RUN = 256
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
-_BUCKET_TOPS = (4, 16, 256, 65536, NO_DISTANCE - 1)
-"""Steps up to the first have a bucket each."""
+BUCKET_TOPS = (0, 1, 2, 3, 4, 16, 256, 65536, NO_DISTANCE - 1)
+"""The most steps in each bucket of a histogram but the last."""
 
 
 class Counts(NamedTuple):
@@ -44,8 +44,8 @@ def summarise(steps: Steps, errors: Errors, violations: Violations) -> tuple[boo
 
 @kernel
 def bucket_of(steps: int) -> int:
-    bucket = min(steps, _BUCKET_TOPS[0])
-    for top in _BUCKET_TOPS:
+    bucket = 0
+    for top in BUCKET_TOPS:
         bucket += steps > top
     return bucket
 
@@ -88,19 +88,15 @@ def count(
 
 
 @kernel
-def extend(lowest: Bits, highest: Bits, groups: Bytes, extents: NDArray[np.uint64]) -> None:
-    """Widens each group's row of (lowest, highest) to take in its cases."""
-    for i in range(len(groups)):
-        if groups[i]:
-            if lowest[i] < extents[groups[i], 0]:
-                extents[groups[i], 0] = lowest[i]
-            if highest[i] > extents[groups[i], 1]:
-                extents[groups[i], 1] = highest[i]
-
-
-@inline
-def _factor(code: np.uint64) -> np.uint64:
-    return (code ^ (code >> np.uint64(32))) + np.uint64(1)
+def extend(lowest: Bits, highest: Bits, groups: Bytes, seen: Integers, extents: NDArray[np.uint64]) -> None:
+    """Widen the row of (lowest, highest) of each group in `seen` to take in its cases."""
+    none, every = lowest.dtype.type(0), lowest.dtype.type(-1)
+    for group in seen:
+        low, high = every, none
+        for i in range(len(groups)):
+            inside = groups[i] == np.uint8(group)
+            low, high = min(low, where(inside, lowest[i], every)), max(high, where(inside, highest[i], none))
+        extents[group, 0], extents[group, 1] = min(extents[group, 0], low), max(extents[group, 1], high)
 
 
 @inline
@@ -109,37 +105,57 @@ def _weight(scrambled: np.uint64) -> np.uint64:
     return (scrambled ^ (scrambled >> np.uint64(29))) | np.uint64(1)
 
 
+@inline
+def _factor(code: np.uint64) -> np.uint64:
+    """Return one less than the number by which an output's weight is multiplied."""
+    return np.uint64(code) ^ (np.uint64(code) >> np.uint64(32))
+
+
 @kernel
-def digest_run(codes: Bits, start: int) -> tuple[np.uint64, bool]:
-    """The digest of consecutive outputs, and whether they are all the same."""
-    # Vector units have no 64-bit product, so positions are scrambled by repeated addition.
-    scrambled, constant = np.uint64(start) * _MULTIPLIER, codes[0] == codes[-1]
-    if constant:
-        varied = codes[0] ^ codes[0]
-        for i in range(len(codes)):
-            varied |= codes[i] ^ codes[0]
-        constant = varied == 0
-    total = np.uint64(0)
-    if constant:
-        for _ in range(len(codes)):
-            total, scrambled = total + _weight(scrambled), scrambled + _MULTIPLIER
-        return total * _factor(np.uint64(codes[0])), True
+def digest_run(codes: Bits, start: int) -> np.uint64:
+    """Return the digest of consecutive outputs."""
+    # Vector units have no 64-bit product, so the weights come by addition and are multiplied in halves.
+    low, high, scrambled = np.uint64(0), np.uint64(0), np.uint64(start) * _MULTIPLIER
     for i in range(len(codes)):
-        total, scrambled = total + _factor(np.uint64(codes[i])) * _weight(scrambled), scrambled + _MULTIPLIER
-    return total, False
+        weight, scrambled = _weight(scrambled), scrambled + _MULTIPLIER
+        low += _factor(codes[i]) * np.uint64(np.uint32(weight)) + weight
+        high += _factor(codes[i]) * (weight >> np.uint64(32))
+    return low + (high << np.uint64(32))
+
+
+@kernel
+def digest_constant(codes: Bits, start: int) -> tuple[np.uint64, bool]:
+    """Say whether consecutive outputs are all the same, and if they are, return their digest more quickly."""
+    weights, scrambled = np.uint64(0), np.uint64(start) * _MULTIPLIER
+    varied = codes.dtype.type(codes[0] ^ codes[-1])
+    # In short runs, the wait for memory overlaps the work on the weights.
+    for first in range(0, len(codes) if varied == 0 else 0, _RUN):
+        run = codes[first : first + _RUN]
+        for i in range(len(run)):
+            varied = codes.dtype.type(varied | (run[i] ^ codes[0]))
+        for _ in range(len(run)):
+            weights, scrambled = weights + _weight(scrambled), scrambled + _MULTIPLIER
+    return weights * (_factor(codes[0]) + np.uint64(1)), varied == 0
 
 
 @kernel
 def digest_scattered(
-    codes: Bits, start: int, positions: Integers, bins: Bytes, digests: NDArray[np.uint64]
+    columns: tuple[Bits, ...], start: int, positions: Integers, bins: Bytes, digests: NDArray[np.uint64]
 ) -> None:
-    """A position counts from `start`. Without `positions`, the outputs are consecutive."""
-    terms = np.empty(_TILE, np.uint64)
-    for first in range(0, len(codes), _TILE):
-        tile, places = codes[first : first + _TILE], positions[first : first + _TILE]
-        for i in range(len(tile)):
-            position = start + (places[i] if len(places) else first + i)
-            terms[i] = _factor(np.uint64(tile[i])) * _weight(np.uint64(position) * _MULTIPLIER)
-        tile_bins = bins[first : first + _TILE]
-        for i in range(len(tile)):
-            digests[tile_bins[i]] += terms[i]
+    """Add cases' outputs to their bins' digests. Positions count from `start`, by default one by one."""
+    consecutive = np.uint64(start) * _MULTIPLIER
+    for i in range(len(bins)):
+        scrambled = np.uint64(start + positions[i]) * _MULTIPLIER if len(positions) else consecutive
+        total, consecutive = np.uint64(0), consecutive + _MULTIPLIER
+        for column in range(len(columns)):
+            total += (_factor(columns[column][i]) + np.uint64(1)) * _weight(scrambled)
+            scrambled += _MULTIPLIER << np.uint64(48)
+        digests[bins[i]] += total
+
+
+@kernel
+def top_bits(codes: Bits, shift: int) -> Bytes:
+    bins = np.empty(len(codes), np.uint8)
+    for i in range(len(codes)):
+        bins[i] = codes[i] >> codes.dtype.type(shift & (8 * codes.itemsize - 1))
+    return bins

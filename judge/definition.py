@@ -12,6 +12,7 @@ from regulp.formats import FloatFormat, Format, IntFormat
 from regulp.oracles import scalar
 from regulp.oracles.scalar import Element
 from regulp.spec import Choice, Claim, Operation, Reading
+from regulp.spec.terms import NO_BOUND
 
 
 def passes(claim: Claim, reading: Reading, right: Sequence[Element] | None, got: Sequence[int]) -> bool:
@@ -70,7 +71,7 @@ def _within_bound(claim: Claim, element: FloatFormat, right: Element) -> tuple[i
     if right.strict:
         return rank, rank
     if claim.real_ulp is None:
-        return max(rank - claim.ulp, 0), rank + claim.ulp
+        return 0 if claim.ulp == NO_BOUND else max(rank - claim.ulp, 0), rank + claim.ulp
     least, greatest = scalar.within_real_bound(claim, right.exact)
     return _rank(element, least), _rank(element, greatest)
 

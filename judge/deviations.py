@@ -11,7 +11,7 @@ from regulp.formats import Bits, FloatFormat
 from regulp.results.evidence import Kind
 from regulp.results.record import DeviationEntry
 from regulp.spec import Claim, Field
-from regulp.spec.batches import InputRange
+from regulp.spec.batches import InputRange, across_case
 
 Flags = NDArray[np.bool_]
 Model = Callable[[Claim, Sequence[Bits]], Sequence[Bits]]
@@ -79,9 +79,8 @@ class Deviations:
 def magnitudes(field: Field, codes: Bits) -> tuple[Bits, Bits]:
     """Return each case's least and greatest bit pattern, without the sign bit of a floating format."""
     sign_bit = field.format.sign_bit if isinstance(field.format, FloatFormat) else 0
-    wide = np.uint64 if codes.itemsize == 8 else np.uint32
-    return _ends(np.bitwise_and(codes, ~wide(sign_bit), dtype=wide))
+    return _ends(codes & ~codes.dtype.type(sign_bit))
 
 
 def _ends(codes: Bits) -> tuple[Bits, Bits]:
-    return (codes, codes) if codes.ndim == 1 else (codes.min(axis=1), codes.max(axis=1))
+    return across_case(np.minimum, codes), across_case(np.maximum, codes)

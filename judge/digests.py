@@ -18,21 +18,19 @@ class Digests:
         self._sums = np.zeros(1 << BIN_BITS, np.uint64)
 
     def add(self, batch: Batch, results: Sequence[Bits], bins: Bytes | int) -> bool:
-        """Adds the results of the batch's judged cases. True when they are known to be all the same."""
+        """Add the results of the batch's judged cases, and say whether they are known to be all the same."""
         columns = [
-            np.require(column, requirements=("C", "W"))
-            for codes in results
-            for column in codes.reshape(len(codes), -1).T
+            column for codes in results for column in np.require(codes, None, "W").reshape(len(codes), -1).T
         ]
         in_order = batch.wanted is None and batch.positions is None
         if in_order and isinstance(bins, int) and len(columns) == 1:
-            digest, constant = counting.digest_run(columns[0], batch.start)
+            digest, constant = counting.digest_constant(columns[0], batch.start)
+            digest = digest if constant else counting.digest_run(columns[0], batch.start)
             self._sums[bins : bins + 1] += np.uint64(digest)
             return constant
         positions = np.empty(0, np.int64) if in_order else batch.judged_positions() - batch.start
         each = np.full(len(columns[0]), bins, np.uint8) if isinstance(bins, int) else bins
-        for index, column in enumerate(columns):
-            counting.digest_scattered(column, batch.start + (index << 48), positions, each, self._sums)
+        counting.digest_scattered(tuple(columns), batch.start, positions, each, self._sums)
         return False
 
     def by_bin(self) -> dict[int, str]:

@@ -8,18 +8,18 @@ import numpy as np
 
 from regulp.formats import FLOAT, Bits
 from regulp.judge.audit import audit, audit_failure
-from regulp.judge.counting import Bytes
+from regulp.judge.counting import Bytes, top_bits
 from regulp.judge.deviations import Deviations, Model
 from regulp.judge.digests import Digests
 from regulp.judge.ends import all_are_exact, all_fail_alike, is_exact_over_binade, is_monotonic_over
 from regulp.judge.grading import Grades, grade, same_results
 from regulp.judge.observations import SubnormalWatch
-from regulp.judge.rules import Errors
+from regulp.judge.ordinary import Seen
 from regulp.judge.sample import Sample
 from regulp.judge.screening import Screen
 from regulp.judge.selection import Call, Locate, Selection
 from regulp.judge.tally import Block, Tallier
-from regulp.judge.tiles import Tiles
+from regulp.judge.tiles import TILE, Tiles
 from regulp.oracles import fast
 from regulp.oracles.answers import Answer, Flags, case_codes
 from regulp.oracles.policy import oracle_choices
@@ -31,7 +31,8 @@ BLOCK_LANES = 1 << 16
 """Judged at a time: enough to hide the cost of each call, and few enough to stay in cache."""
 _AUDIT_GAP_LIMIT = 1 << 26
 _WATCHED_CASES = 1 << 20
-_WORTH_SCREENING, _PRIMER = 1 << 16, 1 << 13
+_WORTH_SCREENING, _PRIMER, _FEW_CASES = 1 << 16, 1 << 13, 1 << 11
+_SAMPLING_STRIDE = 61
 
 
 class Judgement:
@@ -50,7 +51,7 @@ class Judgement:
         self._watch = SubnormalWatch(claim) if observe else None
         self._audit_gaps = random.Random(f"{seed} {claim.id}")
         self._is_exact_over = lru_cache(maxsize=8)(partial(is_exact_over_binade, claim))
-        self._mostly_failing, self._graded = False, 0
+        self._worst_seen, self._graded = (0, 0.0), 0
         self._next_audit = self.judged = self._left_out = self._searched = self._escalated = self._audited = 0
 
     @property
@@ -97,7 +98,8 @@ class Judgement:
         if constant and in_order and len(cases) > 1 and not self._watching:
             talliers = [tallier for tallier in talliers if not self._add_from_ends(tallier, cases)]
         if talliers and len(cases) >= _WORTH_SCREENING and not self._watching and self._screen:
-            self._add_large(self._screen, talliers, cases, in_order=in_order)
+            tiles = [self._tiles] if in_order and self._tiles else []
+            self._add_large([*tiles, self._screen], talliers, cases)
         elif talliers:
             self._add_plainly(talliers, cases)
         for reading, failures in call.failures.items():
@@ -128,9 +130,7 @@ class Judgement:
         first = int(lead[0]) >> shift
         if first == lead[-1] >> shift and (consecutive or lead.min() >> shift == lead.max() >> shift):
             return first
-        bins = np.empty(len(lead), np.uint8)
-        np.right_shift(lead, shift, out=bins, casting="unsafe")
-        return bins
+        return top_bits(lead, shift)
 
     def _due_for_audit(self, cases: int) -> list[int]:
         """Return the positions, among the next cases, that the audit should check.
@@ -146,45 +146,55 @@ class Judgement:
         return due
 
     def _add_large(
-        self, screen: Screen, talliers: list[Tallier], cases: Selection, *, in_order: bool
+        self, shortcuts: Sequence[Tiles | Screen], talliers: list[Tallier], cases: Selection
     ) -> None:
-        failed_before, size = talliers[0].failed, len(cases)
         # In a bin with no errors yet, a few cases go first so that the rest have something to be held to.
-        if isinstance(cases.bins, int) and talliers[0].errors_seen()[cases.bins] < 0:
+        if isinstance(cases.bins, int) and not talliers[0].has_seen(cases.bins):
             self._add_plainly(talliers, cases.between(0, _PRIMER))
-            cases = cases.between(_PRIMER, size)
-        errors_seen = reduce(np.minimum, (tallier.errors_seen() for tallier in talliers))
-        if in_order and self._tiles:
-            cases = self._left_by_tiles(self._tiles, talliers, cases, errors_seen)
-        if len(cases) and not self._mostly_failing:
-            left, off = screen.sift(cases.operands, cases.results[0], cases.bins, errors_seen)
-            for tallier in talliers:
-                tallier.add_unremarkable(len(cases) - len(left), off)
-                self._audit_shortcut(tallier, cases, {case: True for case in cases.due if case not in left})
-            cases = cases.at(left)
+            cases = cases.between(_PRIMER, len(cases))
+        # Where the errors of failures rise through a sweep, the last of a batch are its worst.
+        if (
+            isinstance(cases.bins, int)
+            and talliers[0].inputs.is_full
+            and (seen := self._seen_by(talliers)).failing_steps
+        ):
+            before, self._worst_seen = self._worst_seen, (seen.failing_steps, seen.errors[cases.bins])
+            if self._worst_seen != before:
+                self._add_plainly(talliers, cases.between(len(cases) - TILE, len(cases)))
+                cases = cases.between(0, len(cases) - TILE)
+        for shortcut in shortcuts:
+            if len(cases) >= _FEW_CASES:
+                cases = self._left_by(shortcut, talliers, cases)
         self._add_plainly(talliers, cases)
-        self._mostly_failing = talliers[0].failed - failed_before > 0.6 * size
 
-    def _left_by_tiles(
-        self, tiles: Tiles, talliers: list[Tallier], cases: Selection, errors: Errors
-    ) -> Selection:
-        assert isinstance(cases.bins, int)
+    def _seen_by(self, talliers: list[Tallier]) -> Seen:
         # A deviation needs the steps of each failure.
-        distance = min(tallier.distance_seen(with_failures=not self._excuses) for tallier in talliers)
-        counted = tiles.count(cases.operands[0], cases.results[0], float(errors[cases.bins]), distance)
-        if counted is None:
+        errors, passing, failing = zip(
+            *(t.seen(with_failures=not self._excuses) for t in talliers), strict=True
+        )
+        return Seen(reduce(np.minimum, errors), min(passing), min(failing))
+
+    def _left_by(self, shortcut: Tiles | Screen, talliers: list[Tallier], cases: Selection) -> Selection:
+        """Tally what a shortcut can count, and return the other cases."""
+        seen = self._seen_by(talliers)
+        counted = shortcut.count(cases.operands, cases.results[0], cases.bins, seen)
+        if counted is None or len(counted.left) == len(cases):
             return cases
-        left, histogram, failed = counted
+        left, failed, histogram = counted
+        passed = {case: not (len(failed) and failed[case]) for case in cases.due if case not in left}
         failures = int(np.count_nonzero(failed))
         for tallier in talliers:
-            tallier.add_histogram(histogram)
+            tallier.add_unremarkable(histogram)
             if failures:
-                ends = cases.operands[0][[int(failed.argmax()), failed.tobytes().rindex(1)]]
-                tallier.add_over_bound(failures, ends, cases.bins)
+                # Where the operand rises, the first and the last failure give the extent of all.
+                ends: Bits | slice = slice(None)
+                if shortcut is self._tiles:
+                    ends = np.array([failed.argmax(), failed.tobytes().rindex(1)])
+                operands = [codes[ends] for codes in cases.operands]
+                tallier.add_over_bound(failures, int(cases.bins), operands, failed[ends])
                 if self.samples[tallier.reading].has_room:
-                    cases.note_failures(tallier.reading, failed)
-            verdicts = {case: not (failures and failed[case]) for case in cases.due if case not in left}
-            self._audit_shortcut(tallier, cases, verdicts)
+                    cases.note_failures(tallier.reading, failed, _SAMPLING_STRIDE)
+            self._audit_shortcut(tallier, cases, passed)
         return cases.at(left)
 
     def _audit_shortcut(self, tallier: Tallier, cases: Selection, passed: Mapping[int, bool]) -> None:
@@ -204,7 +214,8 @@ class Judgement:
 
     def _block_of(self, cases: Selection) -> Block:
         self._graded += len(cases)
-        return Block(cases.operands, cases.results, cases.bins, self._graded - len(cases), cases.whereabouts)
+        serial = self._graded - len(cases)
+        return Block(self.claim, cases.operands, cases.results, cases.bins, serial, cases.whereabouts)
 
     def _add_block(self, talliers: list[Tallier], cases: Selection) -> None:
         """Apply the full rules."""
@@ -271,9 +282,9 @@ class Judgement:
         """Judge a batch whose outputs are all the same from its two ends, where that is a proof."""
         binade, output = int(cases.operands[0][0]) >> FLOAT.fraction_bits, int(cases.results[0][0])
         # Once its bin has a largest error, one proof serves all the batches of a binade.
-        if tallier.errors_seen()[cases.bins] >= 0 and self._is_exact_over(tallier.reading, binade, output):
+        if tallier.has_seen(int(cases.bins)) and self._is_exact_over(tallier.reading, binade, output):
             self._audit_shortcut(tallier, cases, dict.fromkeys(cases.due, True))
-            tallier.add_unremarkable(len(cases), 0)
+            tallier.add_unremarkable([len(cases), 0])
             return True
         if not is_monotonic_over(self.claim, cases.operands[0]):
             return False

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from regulp.formats import Bits
-from regulp.judge.classes import SUBNORMAL_INPUT, SUBNORMAL_RESULT, classify
+from regulp.judge.classes import SUBNORMAL_INPUT, SUBNORMAL_RESULT, classify, classify_operands
 from regulp.judge.grading import failing
 from regulp.oracles.answers import Answer
 from regulp.spec import Claim
@@ -26,7 +26,7 @@ class SubnormalWatch:
     def watch(self, operands: Sequence[Bits], results: Sequence[Bits], answer: Answer) -> None:
         if not any(self._room.values()):
             return
-        classes = classify(self._claim, operands, answer)
+        classes = classify(self._claim, classify_operands(self._claim, operands), answer)
         for subject, room in self._room.items():
             if len(rows := np.flatnonzero(classes == subject)[:room]):
                 self._rows[subject].append([codes[rows] for codes in (*operands, *results)])

@@ -38,6 +38,7 @@ Expected = tuple[Values, Values, Flags, Steps]
 Graded = tuple[Steps, Errors, Violations]
 
 _TILE = 512
+_LEAST_FLOAT = 2.0**-149
 _INFINITY_HIGH = 0x7FF << 20
 """The high word of a float64 infinity."""
 
@@ -49,6 +50,7 @@ NO_DISTANCE = 2**31 - 1
 MOST_STEPS = NO_BOUND
 ERROR_UNITS = 10_000
 """Real errors are whole multiples of one ulp over this, so that the oracle's last bits never show."""
+GREATEST_ERROR = float(np.float32(1e34))
 ROUNDS_DOWN = 0.49
 """An error that is no more than this many units above a whole number is recorded as that number."""
 
@@ -119,7 +121,9 @@ def grade_floats(
                 ranks[i] = got[i] & u32((1 << layout.sign_position) - 1)
         else:
             for i in range(len(got)):
-                ranks[i] = _rank(min(rules.ceiling, abs(value_of(i64(got[i]), layout))), grid, tapers)
+                ranks[i] = _rank(
+                    min(rules.ceiling, abs(value_of(got[i], layout, _LEAST_FLOAT))), grid, tapers
+                )
         strict = stricts[tile]
         for i in range(len(got)):
             strict_words[i] = where(strict[i], _INFINITY_HIGH, u32(0))
@@ -155,7 +159,8 @@ def _measure_errors(
         power = double_bits(where(abs(exact) > least, abs(exact), least)) & (0x7FF << 52)
         per_ulp = bits_double(((2046 + fraction_bits_at((power >> 52) - 1023, grid, tapers)) << 52) - power)
         error = abs(got - exact) * per_ulp * ERROR_UNITS
-        errors[i] = math.copysign(np.rint(where(error < 1e34, error, 1e34)), rules.largest - abs(exact))
+        error = where(error < GREATEST_ERROR, error, GREATEST_ERROR)
+        errors[i] = math.copysign(np.rint(error), rules.largest - abs(exact))
 
 
 @inline

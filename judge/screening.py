@@ -1,28 +1,36 @@
 """Sets aside the cases of a large batch that plainly pass and would change no maximum.
 
-All the others go to the full rules, so the screen can only shorten the work. It splits an exact value into
-the code below it and a fraction of a step. Distances are in units of 2^-29 steps, which fit in 32 bits.
+It splits an exact value into the code below it and a fraction of a step. Distances are in units of 2^-29
+steps, which fit in 32 bits. Where many results are further off, the ordinary ones among them are counted too.
+All other cases go to the full rules, so the screen can only shorten the work.
 """
 
+import sys
 from collections.abc import Sequence
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from regulp.formats import Bits, FloatFormat, Values
+from regulp.formats import FLOAT, Bits, FloatFormat, Values
 from regulp.formats.compiled import widened
-from regulp.formats.jit import i32, inline, kernel, shifted_left, shifted_right, u32, where
+from regulp.formats.jit import f32, i32, inline, kernel, shifted_left, shifted_right, u32, where
+from regulp.judge.classes import classify_operands
 from regulp.judge.counting import Bytes, Integers
 from regulp.judge.grading import rules_for
-from regulp.judge.rules import ERROR_UNITS, ROUNDS_DOWN, Errors
+from regulp.judge.ordinary import Counted, Limits, Seen, count_ordinary, gather
+from regulp.judge.rules import ERROR_UNITS, ROUNDS_DOWN
 from regulp.oracles import fast
+from regulp.oracles.answers import Flags
 from regulp.oracles.functions import FUNCTIONS
 from regulp.oracles.policy import flushes_inputs
+from regulp.results.evidence import STEP_BUCKETS
 from regulp.spec import Claim, Operation, Rounding
 
 TILE = 1024
 _CHUNK = 1 << 18
 """Cases whose exact values are computed at a time: enough to hide the cost of the calls."""
+_DEEPEST = 8
+"""How many binades below the least subnormal of a narrow format an exact value can still be split."""
 _STEP, _HALF_STEP = 1 << 29, 1 << 28
 _INFINITY, _NEVER = 0x7FF << 20, (1 << 31) - 1
 # A magnitude rounds up past these fractions: if positive, if negative, and the change for an odd code.
@@ -47,6 +55,7 @@ class _Marks(NamedTuple):
     vanishes_below: Any
     """Such a result is a zero with no error worth counting."""
     negative_vanishes_below: Any
+    smallest_normal: Any
     lowest: Any
     highest: Any
     """From the one up to the other, no rule applies but the bound."""
@@ -65,7 +74,8 @@ class Screen:
     """Counts the plain passes of a large batch in one go, and leaves the rest to the full rules."""
 
     def __init__(self, claim: Claim, element: FloatFormat) -> None:
-        self._element, self._evaluate = element, fast.Evaluator(claim, claim.readings[0], _CHUNK)
+        self._claim, self._element = claim, element
+        self._evaluate = fast.Evaluator(claim, claim.readings[0], _CHUNK)
         every = [rules_for(claim, reading, element) for reading in claim.readings]
         thresholds, error = _THRESHOLDS[claim.rounding or Rounding.RINT], fast.error_of(claim)
         if claim.operation is Operation.MUL_CAST and isinstance(claim.source, FloatFormat):
@@ -83,13 +93,18 @@ class Screen:
         nans_differ = claim.is_complex or any(rules.nan_has_sign or rules.nan_becomes_zero for rules in every)
         reach = min(claim.real_ulp or 2 * claim.ulp, 2)
         usual = min(claim.real_ulp or min(claim.ulp, 1) + (0.5 if to_nearest else 1), 2)
+        lowest = element.smallest_normal
+        if element is not FLOAT and not claim.flushes:
+            # A smaller value is split as if it were this one, which overstates only the error of a zero.
+            lowest = element.smallest / 2**_DEEPEST if reach or not to_nearest else sys.float_info.min
         marks = _Marks(
             element.fraction_bits,
             element.bits - 1,
             *thresholds,
             vanishes_below=vanishing[0],
             negative_vanishes_below=vanishing[1] * all(not rules.flush_to_plus_zero for rules in every),
-            lowest=_high(element.smallest_normal),
+            smallest_normal=_high(element.smallest_normal),
+            lowest=_high(lowest),
             highest=_high(element.largest),
             overflows_from=_high(2 ** np.frexp(element.largest)[1].astype(float))
             if to_nearest or claim.saturating
@@ -117,30 +132,35 @@ class Screen:
         return cls(claim, element) if is_ieee else None  # type: ignore[arg-type]
 
     @np.errstate(all="ignore")
-    def sift(
-        self, operands: Sequence[Bits], codes: Bits, bins: Bytes | int, errors_seen: Errors
-    ) -> tuple[Integers, int]:
-        """Return the cases that are left over, and how many of the others are one step off.
-
-        `errors_seen` has, for each bin, the error that a case must exceed to change any maximum.
-        """
-        errors = np.minimum(errors_seen, 2 * ERROR_UNITS, dtype=np.float64) + ROUNDS_DOWN
-        limits = (errors * (_STEP / ERROR_UNITS)).astype(np.int32) - abs(self._marks.doubt)
+    def count(self, operands: Sequence[Bits], codes: Bits, bins: Bytes | int, seen: Seen) -> Counted:
+        """Count what can be counted of any cases."""
+        claim, marks, limits = self._claim, self._marks, None
+        errors = np.minimum(seen.errors, 2 * ERROR_UNITS, dtype=np.float64) + ROUNDS_DOWN
+        limit_by_bin = (errors * (_STEP / ERROR_UNITS)).astype(np.int32) - abs(marks.doubt)
         if isinstance(bins, int):
-            limits, bins = limits[bins : bins + 1], np.empty(0, np.uint8)
-        width, codes = codes.size // len(codes), codes.reshape(-1)
-        operands = operands if width == 1 else [each.reshape(-1) for each in operands]
-        # Both components of a complex value are in its bin, and each is sifted as a case of its own.
-        bins = bins if width == 1 else (bins.astype(np.uint16) * 0x101).view(np.uint8)
-        rows, left, off = np.empty(len(codes), np.int64), 0, 0
-        for start in range(0, len(codes), _CHUNK):
+            if (seen.failing_steps or seen.passing_steps > 1) and not claim.is_complex:
+                limits = Limits.of(claim, self._element, seen, bins)
+            limit_by_bin, bins = limit_by_bin[bins : bins + 1], np.empty(0, np.uint8)
+        if claim.is_complex:
+            # Both components are in the value's bin, and each is sifted as a case of its own.
+            operands = [each.reshape(-1) for each in operands]
+            bins = (bins.astype(np.uint16) * 0x101).view(np.uint8)
+        marked, failed = np.empty(_CHUNK, np.bool_), np.zeros(len(codes) if limits else 0, np.bool_)
+        positions, found, histogram = np.empty(codes.size, np.int64), 0, np.zeros(len(STEP_BUCKETS), np.int64)
+        for start in range(0, codes.size, _CHUNK):
             chunk = slice(start, start + _CHUNK)
-            exact, _ = self._evaluate([each[chunk] for each in operands])
-            results = widened(self._element, codes[chunk])
-            left, some = _sift(exact, results, self._marks, bins[chunk], limits, rows, start, left)
-            off += some
-        cases = rows[:left] // width
-        return cases if width == 1 else cases[np.diff(cases, prepend=-1) > 0], off
+            its_operands, results = [each[chunk] for each in operands], codes.reshape(-1)[chunk]
+            exact, results = self._evaluate.values(its_operands), widened(self._element, results)
+            left, marked[len(results) :] = marked[: len(results)], False
+            histogram[1] += _sift(exact, results, marks, bins[chunk], limit_by_bin, left)
+            if limits and np.count_nonzero(left) > len(left) // 16:
+                classes, flags = classify_operands(claim, its_operands), (left, failed[chunk])
+                _count_far(exact, results, classes, marks, limits, flags, histogram)
+            found = gather(marked, True, start, positions, found)
+        cases = positions[:found] >> claim.is_complex
+        cases = cases[np.diff(cases, prepend=-1) > 0] if claim.is_complex else cases
+        histogram[0] += len(codes) - len(cases) - histogram.sum()
+        return Counted(cases, failed, histogram)
 
 
 def _high(value: float) -> int:
@@ -148,37 +168,55 @@ def _high(value: float) -> int:
 
 
 @inline
-def _sift_tile(words: Bits, codes: Bits, marks: _Marks, limits: Bits, left: Bits, is_float: bool) -> int:
-    """Mark the cases that are left over, and count the others that are a step off.
+def _split(words: Bits, i: int, marks: _Marks, is_float: bool) -> tuple[Any, Any, Any]:
+    """Return the code below an exact value, the fraction of a step above that, and 1 if it rounds up.
 
     `words` are the halves of the exact values, the low one first.
     """
+    low, high = words[2 * i], i32(words[2 * i + 1])
+    exact = i32(high & _NEVER)
+    if is_float:
+        above = u32(exact - marks.smallest_normal + (1 << 20))
+        floor, fraction = i32((above << 3) | (low >> 29)), i32(low & (_STEP - 1))
+    else:
+        # A subnormal has a bit fewer for each binade below the smallest normal.
+        binade = min(i32(exact & _INFINITY), marks.smallest_normal)
+        bits = max(i32(marks.fraction_bits - (i32(marks.smallest_normal - binade) >> 20)), i32(-_DEEPEST))
+        above = u32(exact - binade + (1 << 20))
+        floor = i32(shifted_right(above, 20 - bits))
+        fraction = i32(shifted_left(above, 9 + bits) | shifted_right(low, 23 - bits))
+        # Rounded to odd, so that only a true tie looks like one.
+        fraction = i32((fraction & (_STEP - 1)) | min(shifted_left(low, 9 + bits), u32(1)))
+    threshold = i32(
+        where(high < 0, marks.negative_up_past, marks.up_past) + (-(floor & 1) & marks.odd_change)
+    )
+    return floor, fraction, i32(fraction > threshold)
+
+
+@inline
+def _sift_tile(
+    words: Bits, codes: Bits, marks: _Marks, limits: Bits, left: Flags, is_float: bool, may_be_off: bool
+) -> int:
+    """Mark the cases that are left over, and count the others that are a step off."""
     size_mask, to_sign, off = i32((1 << marks.sign_position) - 1), i32(31 - marks.sign_position), i32(0)
-    bits = marks.fraction_bits
     for i in range(len(codes)):
-        low, high, code = words[2 * i], i32(words[2 * i + 1]), i32(codes[i])
+        high, code = i32(words[2 * i + 1]), i32(codes[i])
         size, exact = i32(code & size_mask), i32(high & _NEVER)
-        above = u32(exact - marks.lowest + (1 << 20))
-        if is_float:
-            floor, fraction = i32((above << 3) | (low >> 29)), i32(low & (_STEP - 1))
-        else:
-            floor = i32(shifted_right(above, 20 - bits))
-            fraction = i32(shifted_left(above, 9 + bits) | shifted_right(low, 23 - bits))
-            # Rounded to odd, so that only a true tie looks like one.
-            fraction = i32((fraction & (_STEP - 1)) | min(shifted_left(low, 9 + bits), u32(1)))
+        floor, fraction, rounds_up = _split(words, i, marks, is_float)
         up = i32(size - floor)
-        threshold = i32(
-            where(high < 0, marks.negative_up_past, marks.up_past) + (-(floor & 1) & marks.odd_change)
-        )
-        steps, distance = abs(i32(up - i32(fraction > threshold))), abs(i32(i32(up << 29) - fraction))
-        # In another binade a step has another length.
-        same_step = (up == 1) | (i32(shifted_right(size ^ floor, bits)) == 0)
+        steps, distance = abs(i32(up - rounds_up)), abs(i32(i32(up << 29) - fraction))
         right_sign = i32(high ^ i32(shifted_left(code, to_sign))) >= 0
-        plain = (exact >= marks.lowest) & (exact < marks.highest) & same_step & right_sign
-        # A value that the format holds may be dictated, as Exp(0) is, or truly lie in the binade below.
-        near_enough = (distance <= marks.furthest) & (abs(i32(distance - _STEP)) > marks.doubt)
-        plain &= (steps == 0) | ((steps == 1) & near_enough)
+        plain = (exact >= marks.lowest) & (exact < marks.highest) & right_sign
         plain &= (distance <= limits[i]) & (abs(i32(fraction - _HALF_STEP)) > marks.doubt)
+        if may_be_off:
+            # In another binade a step has another length.
+            same_step = (up == 1) | (i32(shifted_right(size ^ floor, marks.fraction_bits)) == 0)
+            # A value that the format holds may be dictated, as Exp(0) is, or truly lie in the binade below.
+            near_enough = (distance <= marks.furthest) & (abs(i32(distance - _STEP)) > marks.doubt)
+            plain &= (steps == 0) | ((steps == 1) & near_enough & same_step)
+            off = i32(off + where(plain, steps, i32(0)))
+        else:
+            plain &= up == rounds_up
         vanishes = (size == 0) & (
             exact < where(high < 0, marks.negative_vanishes_below, marks.vanishes_below)
         )
@@ -186,7 +224,6 @@ def _sift_tile(words: Bits, codes: Bits, marks: _Marks, limits: Bits, left: Bits
         both_nan = (exact > _INFINITY) & (size > marks.nan_above_code)
         exactly_right = (((vanishes | overflows) & right_sign) | both_nan) & (limits[i] >= 0)
         left[i] = ~(plain | exactly_right)
-        off = i32(off + where(plain, steps, i32(0)))
     return off  # type: ignore[no-any-return]
 
 
@@ -205,18 +242,9 @@ def _least_limit(bins: Bytes, limit_by_bin: Bits) -> Any:
 
 
 @kernel
-def _sift(
-    exact: Values,
-    codes: Bits,
-    marks: _Marks,
-    bins: Bytes,
-    limit_by_bin: Bits,
-    rows: Integers,
-    first: int,
-    found: int,
-) -> tuple[int, int]:
-    """Add the left-over cases, counted from `first`, to `rows`. Without `bins`, all are in bin 0."""
-    limits, left, off = np.full(TILE, limit_by_bin[0]), np.empty(TILE, np.int32), 0
+def _sift(exact: Values, codes: Bits, marks: _Marks, bins: Bytes, limit_by_bin: Bits, left: Flags) -> int:
+    """Mark the cases that are left over, and count the others that are a step off. No `bins` means bin 0."""
+    limits, off = np.full(TILE, limit_by_bin[0]), 0
     for start in range(0, len(codes), TILE):
         tile, tile_bins = codes[start : start + TILE], bins[start : start + TILE]
         if len(bins):
@@ -227,15 +255,57 @@ def _sift(
             else:
                 for i in range(len(tile_bins)):
                     limits[i] = limit_by_bin[tile_bins[i]]
-        words = exact[start:].view(np.uint32)
-        if marks.fraction_bits == 23:
-            off += _sift_tile(words, tile, marks, limits, left, True)
+        # Each pair of constants compiles to a loop of its own, with only the work that it needs.
+        words, its_left = exact[start:].view(np.uint32), left[start:]
+        if marks.fraction_bits == 23 and marks.furthest > 0:
+            off += _sift_tile(words, tile, marks, limits, its_left, True, True)
+        elif marks.fraction_bits == 23:
+            _sift_tile(words, tile, marks, limits, its_left, True, False)
+        elif marks.furthest > 0:
+            off += _sift_tile(words, tile, marks, limits, its_left, False, True)
         else:
-            off += _sift_tile(words, tile, marks, limits, left, False)
-        any_left = i32(0)
-        for i in range(len(tile)):
-            any_left = i32(any_left | left[i])
-        for i in range(len(tile) if any_left else 0):
-            rows[np.uint64(found)] = first + start + i
-            found += left[i]
-    return found, off
+            _sift_tile(words, tile, marks, limits, its_left, False, False)
+    return off
+
+
+@inline
+def _find_wants(
+    words: Bits, classes: Bytes, left: Flags, marks: _Marks, right: tuple[Bits, Bits], is_float: bool
+) -> None:
+    """Fill in the right answers of the left-over cases, as `count_ordinary` takes them."""
+    (wants, offsets), sign_bit = right, i32(1 << marks.sign_position)
+    for i in range(len(classes)):
+        high = i32(words[2 * i + 1])
+        floor, fraction, rounds_up = _split(words, i, marks, is_float)
+        want, from_tie = i32(floor + rounds_up), abs(i32(fraction - _HALF_STEP))
+        usable = left[i] & (classes[i] == 0) & (i32(shifted_right(want ^ floor, marks.fraction_bits)) == 0)
+        usable &= (i32(high & _NEVER) >= marks.smallest_normal) & (i32(high & _NEVER) < marks.highest)
+        usable &= (from_tie > marks.doubt) & (i32(_HALF_STEP - from_tie) > marks.doubt)
+        wants[i] = where(usable, i32(want | where(high < 0, sign_bit, i32(0))), i32(0))
+        offsets[i] = f32(i32(fraction - i32(rounds_up << 29))) * f32(1 / _STEP)
+
+
+@kernel
+def _count_far(
+    exact: Values,
+    codes: Bits,
+    classes: Bytes,
+    marks: _Marks,
+    limits: Limits,
+    flags: tuple[Flags, Flags],
+    histogram: Integers,
+) -> None:
+    """Count the ordinary cases among those that are left over. `classes` are those of the operands."""
+    wants, offsets, counted = np.empty(TILE, np.int32), np.empty(TILE, np.float32), np.empty(TILE, np.bool_)
+    for start in range(0, len(codes), TILE):
+        tile, words = slice(start, start + TILE), exact[start:].view(np.uint32)
+        left, failed = flags[0][tile], flags[1][tile]
+        if marks.fraction_bits == 23:
+            _find_wants(words, classes[tile], left, marks, (wants, offsets), True)
+        else:
+            _find_wants(words, classes[tile], left, marks, (wants, offsets), False)
+        count_ordinary(
+            codes[tile], (wants, offsets, (marks.doubt + 2) / _STEP), limits, (counted, failed), histogram
+        )
+        for i in range(len(left)):
+            left[i] &= ~counted[i]

@@ -1,8 +1,7 @@
 """Tracks which cases of a batch are still to be judged, as each stage hands fewer to the next."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import Self
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -42,10 +41,10 @@ class Selection:
     def __len__(self) -> int:
         return len(self.rows)
 
-    def between(self, start: int, stop: int) -> Self:
+    def between(self, start: int, stop: int) -> "Selection":
         kept = slice(start, stop)
-        return replace(
-            self,
+        return Selection(
+            self.call,
             operands=[codes[kept] for codes in self.operands],
             results=[codes[kept] for codes in self.results],
             rows=self.rows[kept],
@@ -53,10 +52,10 @@ class Selection:
             due=[case - start for case in self.due if start <= case < stop],
         )
 
-    def at(self, kept: Bits) -> Self:
+    def at(self, kept: Bits) -> "Selection":
         """Return the cases at these positions, which are in rising order."""
-        return replace(
-            self,
+        return Selection(
+            self.call,
             operands=[codes.take(kept, 0) for codes in self.operands],
             results=[codes.take(kept, 0) for codes in self.results],
             rows=self.rows_of(kept),
@@ -67,8 +66,11 @@ class Selection:
     def rows_of(self, positions: Bits) -> Bits:
         return positions + self.rows.start if isinstance(self.rows, range) else self.rows[positions]
 
-    def note_failures(self, reading: Reading, failed: Bits) -> None:
-        self.call.failures.setdefault(reading, []).append(self.rows_of(np.flatnonzero(failed)))
+    def note_failures(self, reading: Reading, failed: Bits, stride: int = 1) -> None:
+        """Offer the diagnosis the failures among every `stride`-th case."""
+        self.call.failures.setdefault(reading, []).append(
+            self.rows_of(np.flatnonzero(failed[::stride]) * stride)
+        )
 
     def whereabouts(self, case: int) -> tuple[int, int | None, dict[str, str]]:
         """Return a case's position among all the claim's inputs, its lane, and its place on the target."""

@@ -10,13 +10,21 @@ import numpy as np
 from regulp.formats import Bits
 from regulp.judge import counting, rules
 from regulp.judge.cases import RawCase, outcome_at
-from regulp.judge.classes import CIRCUMSTANCES, SUITE_OF_CLASS, circumstances, classify, kind_of, rule_of
+from regulp.judge.classes import (
+    CIRCUMSTANCES,
+    SUITE_OF_CLASS,
+    circumstances,
+    classify,
+    classify_operands,
+    kind_of,
+    rule_of,
+)
 from regulp.judge.counting import Bytes, Counts, Integers
 from regulp.judge.deviations import magnitudes
 from regulp.judge.distinct import DistinctCounter
 from regulp.judge.grading import Grades
-from regulp.judge.rules import Errors
-from regulp.oracles.answers import Answer, case_codes
+from regulp.judge.ordinary import Seen
+from regulp.oracles.answers import Answer, Flags, case_codes
 from regulp.results.combining import FAILURES_PER_GROUP, largest_errors, worst_failures
 from regulp.results.evidence import BIN_BITS, STEP_BUCKETS, Case, Extent, Kind, Rule, Suite, Tally
 from regulp.spec import Claim, Reading
@@ -27,7 +35,6 @@ _PER_CIRCUMSTANCE = rules.VIOLATIONS * _CLASSES
 _UNEXCUSED_GROUPS = len(CIRCUMSTANCES) * _PER_CIRCUMSTANCE
 _KINDS = [kind_of(*divmod(group, _CLASSES)) for group in range(_PER_CIRCUMSTANCE)] * len(CIRCUMSTANCES)
 _KIND_NUMBERS = np.array([list(Kind).index(kind) for kind in _KINDS], np.uint8)
-_FAILURES_TAKEN_SINGLY = 256
 _OVER_BOUND = rules.DISTANCE * _CLASSES
 """The group of a result that is too far off, with nothing else to tell about it."""
 
@@ -36,6 +43,7 @@ _OVER_BOUND = rules.DISTANCE * _CLASSES
 class Block:
     """Holds cases that are judged together."""
 
+    claim: Claim
     operands: Sequence[Bits]
     results: Sequence[Bits]
     bins: Bytes | int
@@ -43,6 +51,14 @@ class Block:
     """How many cases were judged before these."""
     whereabouts: Callable[[int], tuple[int, int | None, dict[str, str]]]
     """A case's position, lane and place."""
+
+    @cached_property
+    def classes(self) -> Bytes:
+        return classify_operands(self.claim, self.operands)
+
+    @cached_property
+    def magnitudes(self) -> list[tuple[Bits, Bits]]:
+        return list(map(magnitudes, self.claim.operands, self.operands))
 
     @cached_property
     def bin_of_each(self) -> Bytes:
@@ -82,36 +98,29 @@ class Tallier:
     def worst_operands(self) -> list[list[list[int]]]:
         return [self._leaders[serial][0].operands for serial in self.counts.leading_serials[0] if serial >= 0]
 
-    def errors_seen(self) -> Errors:
-        """Return, by bin, the error that a case must exceed to change a maximum; -1 for an empty bin."""
-        errors: Errors = np.minimum(self.counts.error_by_bin, np.float32(self.counts.leading_scores[0, -1]))
-        return errors
+    def seen(self, *, with_failures: bool) -> Seen:
+        """Return what a case must exceed to change the tally's maxima or examples."""
+        counts = self.counts
+        errors = np.minimum(counts.error_by_bin, np.float32(counts.leading_scores[0, -1]))
+        failing_steps = int(counts.leading_scores[_OVER_BOUND, -1]) * (with_failures and self.inputs.is_full)
+        return Seen(errors, max(int(counts.max_steps[0]), 1), max(failing_steps, 0))
 
-    def add_unremarkable(self, cases: int, one_step_off: int) -> None:
-        """Counts passes that are at most a step off and hold no largest error."""
-        self.counts.histogram[0] += cases - one_step_off
-        self.counts.histogram[1] += one_step_off
-        self.counts.max_steps[0] = max(self.counts.max_steps[0], one_step_off > 0)
+    def has_seen(self, only_bin: int) -> bool:
+        """Say whether a bin has a largest error yet."""
+        return bool(self.counts.error_by_bin[only_bin] >= 0)
 
-    def distance_seen(self, *, with_failures: bool) -> float:
-        """Return the distance from its exact value, in steps, under which a case need only be counted."""
-        claim, counts = self.claim, self.counts
-        passing = min(claim.real_ulp or claim.ulp + 0.5, max(int(counts.max_steps[0]), 1) + 0.5)
-        if not with_failures or counts.by_group[_OVER_BOUND] < _FAILURES_TAKEN_SINGLY:
-            return passing
-        return max(passing, float(counts.leading_scores[_OVER_BOUND, -1]) + 0.5)
-
-    def add_histogram(self, histogram: Integers) -> None:
-        """Count, by their steps, cases under `distance_seen` that hold no largest error."""
-        self.counts.histogram[:] += histogram
+    def add_unremarkable(self, histogram: Sequence[int] | Integers) -> None:
+        """Count, by their steps, cases that exceed nothing that was `seen`."""
+        self.counts.histogram[: len(histogram)] += histogram
         self.counts.max_steps[0] = max(self.counts.max_steps[0], histogram[1] > 0)
 
-    def add_over_bound(self, cases: int, ends: Bits, only_bin: int) -> None:
-        """Mark counted cases as ordinary failures. `ends` are the first and last of their one operand."""
+    def add_over_bound(self, cases: int, only_bin: int, operands: Sequence[Bits], failed: Flags) -> None:
+        """Count unremarkable cases as ordinary failures, whose extent is that of the `failed` operands."""
         self.counts.by_group[_OVER_BOUND] += cases
         self.counts.failed_by_bin[only_bin] += cases
-        groups = np.full(2, _OVER_BOUND, np.uint8)
-        counting.extend(*magnitudes(self.claim.operands[0], ends), groups, self._extents[0])
+        groups = failed.view(np.uint8) * _OVER_BOUND
+        for field, codes, extents in zip(self.claim.operands, operands, self._extents, strict=True):
+            counting.extend(*magnitudes(field, codes), groups, np.array([_OVER_BOUND]), extents)
 
     def add_alike(self, cases: int, steps: int, group: int, only_bin: int) -> None:
         """Count more cases of a sweep, of the same group and bucket as some just added, and none worse."""
@@ -127,14 +136,14 @@ class Tallier:
         error, counts = np.int32(error_bits).view(np.float32), self.counts
         if failed or most > 1 or not isinstance(block.bins, int) or error > counts.leading_scores[0, -1]:
             return False
-        self.add_unremarkable(len(grades.steps), total)
+        self.add_unremarkable([len(grades.steps) - total, total])
         counts.error_by_bin[block.bins] = max(counts.error_by_bin[block.bins], error)
         return True
 
     def groups_of(self, block: Block, answer: Answer, grades: Grades) -> Bytes:
         if not grades.violations.any():
             return grades.violations
-        groups: Bytes = grades.violations * np.uint8(_CLASSES) + classify(self.claim, block.operands, answer)
+        groups: Bytes = grades.violations * np.uint8(_CLASSES) + classify(self.claim, block.classes, answer)
         groups += circumstances(self.claim, block.operands, answer) * np.uint8(_PER_CIRCUMSTANCE)
         groups *= grades.violations != rules.NOTHING
         return groups
@@ -153,8 +162,8 @@ class Tallier:
         counting.count(grades.steps, grades.errors, groups, block.bin_of_each, block.serial, self.counts)
         if groups.any():
             self.inputs.add(block.operands, groups)
-            for field, codes, extents in zip(self.claim.operands, block.operands, self._extents, strict=True):
-                counting.extend(*magnitudes(field, codes), groups, extents)
+            for ends, extents in zip(block.magnitudes, self._extents, strict=True):
+                counting.extend(*ends, groups, np.flatnonzero(self.counts.by_group), extents)
         serials = self.counts.leading_serials
         fresh = sorted({serial - block.serial for serial in serials[serials >= block.serial].tolist()})
         for index in fresh:

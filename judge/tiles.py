@@ -1,21 +1,42 @@
 """Measures a sweep's results against a parabola, one tile of consecutive floats at a time.
 
 The parabola meets the function at three operands of the tile, and the function's record bounds how far apart
-the two can be. A tile is counted only if no result comes within that bound of a limit, and all lie with their
-exact values in one binade of normal numbers. There no rule applies but the bound, and the difference of two
-codes is their distance in steps. Every other tile is left to the screen and the full rules.
+the two can be. It serves a tile whose exact values all lie in one binade of normal numbers. A case that comes
+within that bound of a tie or a limit is left to the screen and the full rules, as is every other tile.
 """
 
 import math
+from collections.abc import Sequence
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from regulp.formats import FLOAT, Bits, FloatFormat, Values
 from regulp.formats.compiled import power_of_two, widened
-from regulp.formats.jit import bits_single, double_bits, f32, fma, i32, inline, kernel, single_bits, where
-from regulp.judge.counting import Integers
-from regulp.judge.rules import ERROR_UNITS, ROUNDS_DOWN
+from regulp.formats.jit import (
+    bits_single,
+    double_bits,
+    f32,
+    f64,
+    fma,
+    i32,
+    inline,
+    kernel,
+    single_bits,
+    where,
+)
+from regulp.judge.counting import Bytes, Integers
+from regulp.judge.ordinary import (
+    FAR_BINADES,
+    Counted,
+    Limits,
+    Seen,
+    add_to_histogram,
+    count_ordinary,
+    gather,
+    in_ulps,
+)
+from regulp.judge.rules import MOST_STEPS
 from regulp.oracles import fast
 from regulp.oracles.answers import Flags
 from regulp.oracles.functions import FUNCTIONS
@@ -27,30 +48,30 @@ _MIDDLE = 255
 """The parabola's operands are the tile's first, this one, and the one as far again."""
 _INTERPOLATION_ERROR = 0.385 / 6
 """Of a parabola through three points h apart, over h^3 and the third derivative. 0.385 > 2 / sqrt(27)."""
-_BUCKET_EDGES = tuple(np.float32(top + 0.5) for top in (0, 1, 2, 3, 4, 16, 256))
-_PAST_THE_EDGES, _MOST_STEPS = 300, 65536
+_MOST_DOUBT = 0.01
+_PLACES = np.arange(TILE, dtype=np.float32) - _MIDDLE
 
 
-class _Limits(NamedTuple):
-    """Distances from the exact value are in steps."""
+class _Parabola(NamedTuple):
+    """An exact magnitude, t cases on, is `fraction + slope t + curve t^2` steps above `code`."""
 
-    fraction_bits: int
-    min_exponent: int
-    largest_code: int
-    sign_position: int
-    relative_error: float
-    absolute_error: float
-    """The parabola is within the sum of these two of the function."""
-    passes_to: float
-    counted_to: float
+    code: Any
+    fraction: float
+    slope: float
+    curve: float
+    reach: float
+    """No exact value is this many steps from the middle one."""
+    doubt: float
 
 
 class Tiles:
-    """Counts the tiles of a sweep's batch in which every case is clearly within the bound, or clearly not."""
+    """Counts the cases of a sweep's batch that are clearly within the bound, or clearly not."""
 
     def __init__(self, claim: Claim, element: FloatFormat) -> None:
         self._claim, self._element, self._function = claim, element, FUNCTIONS[claim.operation]
         self._evaluate = fast.Evaluator(claim, claim.readings[0], 3 * (1 << FLOAT.fraction_bits) // TILE)
+        # The error of the three values grows by less than this between them.
+        self._relative_error = 1.5 * (fast.error_of(claim) + 2.0**-50)
 
     @classmethod
     def of(cls, claim: Claim) -> Self | None:
@@ -60,117 +81,121 @@ class Tiles:
         return cls(claim, claim.destination) if is_smooth and to_nearest else None  # type: ignore[arg-type]
 
     @np.errstate(all="ignore")
-    def count(
-        self, operands: Bits, codes: Bits, error_seen: float, distance_seen: float
-    ) -> tuple[Integers, Integers, Flags] | None:
-        """Return the positions that are left, a histogram of the others' steps, and which of those fail.
-
-        A tile is also left if it could hold an error or a distance greater than those seen. The last array
-        is empty where no case may fail. None means that no tile was counted.
-        """
-        if len(codes) % TILE or not len(codes):
-            return None
-        counted_to = min((error_seen + ROUNDS_DOWN) / ERROR_UNITS, distance_seen)
-        claim, element, function = self._claim, self._element, self._function
+    def count(self, operands: Sequence[Bits], codes: Bits, bins: Bytes | int, seen: Seen) -> Counted | None:
+        """Count what can be counted of cases whose one operand rises within a binade, if anything can."""
+        element, function = self._element, self._function
         assert function.third_derivative
-        exact, (x,) = self._evaluate([operands.reshape(-1, TILE)[:, ::_MIDDLE]])
+        if len(codes) % TILE or not isinstance(bins, int):
+            return None
+        exact, (x,) = self._evaluate([operands[0].reshape(-1, TILE)[:, ::_MIDDLE]])
         low, high = sorted((x[0], x[-1] + (x[1] - x[0]) / _MIDDLE))
-        error = _INTERPOLATION_ERROR * abs(x[1] - x[0]) ** 3 * function.third_derivative(low, high)
         # A listed result must be exact, and a failure at a subnormal operand is of another kind.
         listed = any(low <= operand <= high for operand, _ in function.exact_values)
         if listed or not min(abs(low), abs(high)) >= FLOAT.smallest_normal:
-            error = math.inf
-        limits = _Limits(
-            *(element.fraction_bits, element.min_exponent, element.largest_code, element.bits - 1),
-            # The error of the three values grows by less than this between them.
-            *(1.5 * (fast.error_of(claim) + 2.0**-50), float(error)),
-            *(float(claim.real_ulp or claim.ulp + 0.5), float(counted_to)),
-        )
-        left = np.ones(len(codes) // TILE, np.bool_)
-        failed = np.zeros(len(codes) if counted_to > limits.passes_to else 0, np.bool_)
-        histogram = np.zeros(len(STEP_BUCKETS), np.int64)
-        _count(exact, widened(element, codes), limits, left, histogram, failed)
-        if left.all():
             return None
-        return (np.flatnonzero(left)[:, None] * TILE + np.arange(TILE)).reshape(-1), histogram, failed
-
-
-@inline
-def _distance(codes: Bits, i: int, parabola: tuple[Any, ...]) -> Any:
-    """Return a result's distance from the parabola. Whole steps are taken off in integers, without error."""
-    first_code, whole_slope, offset, slope, curve = parabola
-    place = i32(i - _MIDDLE)
-    rest = f32(i32(i32(codes[i]) - first_code - i32(place * whole_slope)))
-    return abs(rest - fma(fma(curve, f32(place), slope), f32(place), offset))
+        error = _INTERPOLATION_ERROR * abs(x[1] - x[0]) ** 3 * function.third_derivative(low, high)
+        failed = np.zeros(len(codes) if seen.failing_steps else 0, np.bool_)
+        counted = Counted(np.empty(len(codes), np.int64), failed, np.zeros(len(STEP_BUCKETS), np.int64))
+        errors, limits = (self._relative_error, float(error)), Limits.of(self._claim, element, seen, bins)
+        found = _count(exact, errors, widened(element, codes), element.min_exponent, limits, counted)
+        return Counted(counted.left[:found], failed, counted.histogram)
 
 
 @kernel
 def _count(
-    exact: Values, codes: Bits, limits: _Limits, left: Flags, histogram: Integers, failed: Flags
-) -> None:
-    per_binade, distances = 1 << limits.fraction_bits, np.empty(TILE, np.float32)
-    for index in range(len(left)):
-        tile, middle = codes[index * TILE : (index + 1) * TILE], exact[3 * index + 1]
-        binade = (double_bits(abs(middle)) >> 52) - 1023
-        below = (binade - limits.min_exponent) << limits.fraction_bits
-        if below < 0 or below + 2 * per_binade - 1 > limits.largest_code:
-            continue
-        # In steps, and with the sign taken off, the function is near centre + slope t + curve t^2.
-        scale = math.copysign(power_of_two(limits.fraction_bits - binade), middle)
-        before, centre, after = exact[3 * index] * scale, middle * scale, exact[3 * index + 2] * scale
-        slope, curve = (after - before) / (2 * _MIDDLE), (after + before - 2 * centre) / (2 * _MIDDLE**2)
-        bend = abs(curve) * (TILE // 2) ** 2
-        room = min(centre - per_binade, 2 * per_binade - centre) - abs(slope) * (TILE // 2) - bend - 1
-        # float32 rounds the coefficients, and then twice more.
-        doubt = (abs(slope - np.rint(slope)) * (TILE // 2) + bend + 2) * 3 * 2.0**-24
-        doubt += limits.relative_error * 2 * per_binade + limits.absolute_error * abs(scale)
-        if not (room > 0 and doubt < 0.01):
-            continue
-        first_code = (middle < 0) * (1 << limits.sign_position) + below + int(centre)
-        whole, rest = (first_code, int(np.rint(slope))), (centre - int(centre), slope - np.rint(slope))
-        parabola = i32(whole[0]), i32(whole[1]), f32(rest[0]), f32(rest[1]), f32(curve)
+    exact: Values,
+    errors: tuple[float, float],
+    codes: Bits,
+    min_exponent: int,
+    limits: Limits,
+    counted: Counted,
+) -> int:
+    """Count each tile whole, or else case by case, and return how many cases are left.
 
-        # The bits of positive floats are in order, and LLVM vectorises the least and greatest of integers.
-        greatest, nearest_edge, off = i32(0), single_bits(f32(1)), i32(0)
-        for i in range(len(tile)):
-            distances[i] = distance = _distance(tile, i, parabola)
-            greatest = max(greatest, single_bits(distance))
-            nearest_edge = min(nearest_edge, single_bits(abs(distance - f32(0.5))))
-            off = i32(off + (distance > f32(0.5)))
-        furthest = np.float64(bits_single(greatest)) * (1 + 2.0**-23) + doubt
-        if not (furthest < min(room, limits.counted_to, _MOST_STEPS) and bits_single(nearest_edge) > doubt):
+    `errors` are the parabola's, relative and absolute.
+    """
+    bits, per_binade, found = limits.fraction_bits, 1 << limits.fraction_bits, 0
+    wants, offsets = np.empty(TILE, np.int32), np.empty(TILE, np.float32)
+    is_counted, no_failures = np.empty(TILE, np.bool_), np.empty(TILE, np.bool_)
+    for index in range(len(codes) // TILE):
+        cases, middle = slice(index * TILE, (index + 1) * TILE), exact[3 * index + 1]
+        binade = (double_bits(abs(middle)) >> 52) - 1023
+        below = (binade - min_exponent) << bits
+        # In steps, and with the sign taken off, the function is near centre + slope t + curve t^2.
+        scale = math.copysign(power_of_two(bits - binade), middle)
+        before, centre, after = exact[3 * index] * scale, middle * scale, exact[3 * index + 2] * scale
+        slope, curve = (after - before) * (0.5 / _MIDDLE), (after + before - 2 * centre) * (0.5 / _MIDDLE**2)
+        reach = abs(slope) * (TILE // 2) + abs(curve) * (TILE // 2) ** 2 + 1
+        doubt = errors[0] * 2 * per_binade + errors[1] * abs(scale)
+        is_normal = below >= 0 and below + 2 * per_binade - 1 <= limits.largest_code
+        if not (is_normal and per_binade + reach < centre < 2 * per_binade - reach and doubt < _MOST_DOUBT):
+            for case in range(cases.start, cases.stop):
+                counted.left[found], found = case, found + 1
             continue
-        if furthest < min(limits.passes_to, 1.5):
-            histogram[0], histogram[1], left[index] = histogram[0] + TILE - off, histogram[1] + off, False
-        else:
-            its_failed = failed[index * TILE : (index + 1) * TILE]
-            left[index] = not _count_by_bucket(distances, furthest, doubt, limits, histogram, its_failed)
+        code = i32((middle < 0) * (1 << limits.sign_position) + below + int(centre))
+        parabola = _Parabola(code, centre - int(centre), slope, curve, reach, doubt)
+        failed = counted.failed[cases] if len(counted.failed) else no_failures
+        if _count_whole(codes[cases], parabola, limits, wants, failed, counted.histogram):
+            continue
+        for i in range(TILE):
+            above = fma(fma(curve, f64(_PLACES[i]), slope), f64(_PLACES[i]), parabola.fraction)
+            offsets[i] = offset = f32(above - np.rint(above))
+            is_clear = abs(offset) < f32(0.5 - doubt - 2.0**-24)
+            wants[i] = where(is_clear, i32(code + i32(np.rint(above))), i32(0))
+        right, flags = (wants, offsets, doubt), (is_counted, failed)
+        if count_ordinary(codes[cases], right, limits, flags, counted.histogram) < TILE:
+            found = gather(is_counted, False, cases.start, counted.left, found)
+    return found
 
 
 @inline
-def _count_by_bucket(
-    distances: Bits,
-    furthest: float,
-    doubt: float,
-    limits: _Limits,
-    histogram: Integers,
-    failed: Flags,
+def _count_whole(
+    codes: Bits, parabola: _Parabola, limits: Limits, steps: Bits, failed: Flags, histogram: Integers
 ) -> bool:
-    """Count a tile whose results may fail or be several steps off, unless one is too near an edge."""
-    nearest_edge, bound = single_bits(f32(1)), f32(limits.passes_to)
-    for i in range(len(distances)):
-        capped = where(distances[i] < f32(_PAST_THE_EDGES), distances[i], f32(_PAST_THE_EDGES))
-        nearest_edge = min(nearest_edge, single_bits(abs(capped - np.floor(capped) - f32(0.5))))
-        nearest_edge = min(nearest_edge, single_bits(abs(distances[i] - bound)))
-    if not bits_single(nearest_edge) > doubt + min(furthest, _PAST_THE_EDGES + bound) * 2.0**-22:
+    """Count a tile from its extremes, at a fifth of the cost, if they show every case to be ordinary."""
+    code, fraction, slope, curve, reach, doubt = parabola
+    # Whole steps are taken off in integers, without error. float32 rounds the rest three times.
+    whole_slope, rest = i32(np.rint(slope)), slope - np.rint(slope)
+    doubt += (abs(rest) * (TILE // 2) + abs(curve) * (TILE // 2) ** 2 + 2) * 3 * 2.0**-24
+    first, terms = i32(code - _MIDDLE * whole_slope), (f32(fraction), f32(rest), f32(curve))
+    # The bits of positive floats are in order, and LLVM vectorises the least and greatest of integers.
+    greatest, from_tie, off, line = i32(0), single_bits(f32(1)), i32(0), first
+    for i in range(TILE):
+        distance, line = abs(f32(i32(codes[i] - line)) - _above_line(i, terms)), i32(line + whole_slope)
+        greatest, off = max(greatest, single_bits(distance)), i32(off + (distance > f32(0.5)))
+        from_tie = min(from_tie, single_bits(abs(distance - f32(0.5))))
+    error = f64(bits_single(greatest)) * (1 + 2.0**-22) + doubt
+    per_binade, size = 1 << limits.fraction_bits, code & ((1 << limits.sign_position) - 1)
+    centre, spread = size & (per_binade - 1), int(error + reach + 1)
+    if not (per_binade <= size - spread and size + spread <= limits.largest_code):
         return False
-    beyond_last = i32(TILE)
-    for bucket, edge in enumerate(_BUCKET_EDGES):
-        beyond = i32(0)
-        for i in range(len(distances) if furthest > edge else 0):
-            beyond = i32(beyond + (distances[i] > edge))
-        histogram[bucket], beyond_last = histogram[bucket] + beyond_last - beyond, beyond
-    histogram[len(_BUCKET_EDGES)] += beyond_last
-    for i in range(len(failed)):
-        failed[i] = distances[i] > bound
+    # Steps are shorter below the exact values' binade, and longer above it.
+    if centre + spread >= per_binade:
+        furthest = in_ulps(min(centre + spread, FAR_BINADES * per_binade), limits.fraction_bits)
+        error = max(error, furthest - (per_binade + centre - reach))
+    if error >= min(limits.error + f64(limits.error_tail), limits.real_bound):
+        return False
+    if error < min(limits.bound, 1) + 0.5:
+        if bits_single(from_tie) <= doubt:
+            return False
+        histogram[0], histogram[1] = histogram[0] + TILE - off, histogram[1] + off
+        return True
+
+    least, most, offset, line = i32(MOST_STEPS), i32(0), i32(0), first
+    for i in range(TILE):
+        above = _above_line(i, terms)
+        steps[i], line = abs(i32(codes[i] - line - i32(np.rint(above)))), i32(line + whole_slope)
+        least, most = min(least, steps[i]), max(most, steps[i])
+        offset = max(offset, single_bits(abs(above - np.rint(above))))
+    fails = most > limits.bound
+    if bits_single(offset) + doubt >= 0.5 or most > (limits.failing_steps if fails else limits.passing_steps):
+        return False
+    for i in range(TILE if fails else 0):
+        failed[i] = steps[i] > limits.bound
+    add_to_histogram(steps, TILE, least, most, histogram)
     return True
+
+
+@inline
+def _above_line(i: int, terms: tuple[Any, Any, Any]) -> Any:
+    return fma(fma(terms[2], _PLACES[i], terms[1]), _PLACES[i], terms[0])

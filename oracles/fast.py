@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from regulp.formats import Bits, FloatFormat, IntFormat, Values
-from regulp.formats.compiled import layout_of, widened
+from regulp.formats import FLOAT, Bits, FloatFormat, IntFormat, Values
+from regulp.formats.compiled import are_normal, layout_of, widened
 from regulp.oracles import kernels, scalar
 from regulp.oracles.answers import Answer, FieldAnswer, Flags, case_codes
 from regulp.oracles.arrays import add, nearest, round_to, values_of
@@ -19,8 +19,8 @@ from regulp.oracles.real_bound import attach_reach
 from regulp.spec import Choice, Claim, Operation, Reading
 from regulp.spec.terms import REDUCTIONS
 
-COMPLEX_QUOTIENT_ERROR = 2.0**-51
-"""The four products are exact; two sums and the division each add 2^-53."""
+COMPLEX_QUOTIENT_ERROR = 2.0**-50
+"""The four products are exact; two sums, a reciprocal and its product each add 2^-53."""
 
 _INTEGER_FUNCTIONS: dict[Operation, Callable[..., Any]] = {
     Operation.ADD: np.add,
@@ -109,8 +109,20 @@ class Evaluator:
         self._claim, self._source, self._compute = claim, claim.source, self._function.fast.compute
         if claim.is_complex and claim.operation is Operation.DIV:
             self._compute = kernels.complex_quotient
+        self._takes_singles = self._function.fast.takes_singles and claim.source is FLOAT and claim.span == 1
         self._flush = flushes_inputs(claim, reading)
         self._buffers = list(np.empty(((len(claim.operands) - claim.masked) * claim.span + 1, most_cases)))
+
+    def values(self, operands: Sequence[Bits]) -> Values:
+        """Return the function's values alone. They last until the next call."""
+        if not (
+            self._takes_singles
+            and all(are_normal(widened(FLOAT, each), layout_of(FLOAT)) for each in operands)
+        ):
+            return self(operands)[0]
+        exact: Values = self._buffers[-1][: len(operands[0])]
+        self._compute(*(widened(FLOAT, each).view(np.float32) for each in operands), exact)
+        return exact
 
     def __call__(self, operands: Sequence[Bits]) -> tuple[Values, list[Values]]:
         """Return the function's values and its arguments. They last until the next call."""

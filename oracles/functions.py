@@ -7,6 +7,7 @@ import math
 import operator
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from math import inf
 
 import mpmath
@@ -31,6 +32,7 @@ def _logarithm(base: int | None, compute: Callable[..., None]) -> Function:
     )
 
 
+_arithmetic = partial(FastForm, takes_singles=True)
 _EXP = Function(
     lambda x: mpmath.exp(min(max(x, -exact.EXP_LIMIT), exact.EXP_LIMIT)),
     exact_values=((0.0, 1.0), (-0.0, 1.0), (-inf, 0.0), (inf, inf)),
@@ -46,10 +48,10 @@ _NEG = Function(
     third_derivative=lambda *_: 0.0,
     families="sign changes",
 )
-_ADD = Function(add, fast=FastForm(kernels.add), families="sums")
+_ADD = Function(add, fast=_arithmetic(kernels.add), families="sums")
 # A product of two floats is exact in float64. A quotient or root is rounded to 53 bits, and as
 # 53 > 2 * 24 + 2, it lands on a value or a tie of the narrow format only when it is exactly there.
-_MUL = Function(mul, fast=FastForm(np.multiply), families="products")
+_MUL = Function(mul, fast=_arithmetic(kernels.multiply), families="products")
 _BY_NAME = {
     "exp": _EXP,
     "ln": _logarithm(None, kernels.ln),
@@ -66,12 +68,14 @@ _BY_NAME = {
     "neg": _NEG,
     "abs": replace(_NEG, definition=abs, fast=FastForm(np.abs), monotonic=((-inf, 0.0), (0.0, inf))),
     "add": _ADD,
-    "sub": Function(lambda a, b: add(a, -b), fast=FastForm(kernels.subtract), families="sums"),
+    "sub": Function(lambda a, b: add(a, -b), fast=_arithmetic(kernels.subtract), families="sums"),
     # Rounding to nearest is symmetric, so Abs may as well come before it.
-    "abs_sub": Function(lambda a, b: abs(add(a, -b)), fast=FastForm(kernels.distance), families="sums"),
+    "abs_sub": Function(lambda a, b: abs(add(a, -b)), fast=_arithmetic(kernels.distance), families="sums"),
     "mul": _MUL,
-    "div": Function(exact.div, fast=FastForm(np.divide), families="quotients"),
-    "fma": Function(lambda a, b, c: add(mul(a, b), c), fast=FastForm(kernels.multiply_add), families="fused"),
+    "div": Function(exact.div, fast=_arithmetic(kernels.divide), families="quotients"),
+    "fma": Function(
+        lambda a, b, c: add(mul(a, b), c), fast=_arithmetic(kernels.multiply_add), families="fused"
+    ),
     # These have a rounding or a tree of their own in the oracles, around the function that is given here.
     "exp_sub": replace(_EXP, families="exponentials of differences"),
     "mul_cast": _MUL,

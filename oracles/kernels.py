@@ -12,18 +12,17 @@ from numpy.typing import NDArray
 
 from regulp.formats import Bits, Values
 from regulp.formats.compiled import (
-    SINGLE,
     BitLayout,
     Grid,
     Tapers,
+    are_normal,
     binade_of,
     fraction_bits_at,
-    magnitude_range,
     normal_value_of,
     power_of_two,
     value_of,
 )
-from regulp.formats.jit import bits_double, double_bits, fma, i64, inline, kernel
+from regulp.formats.jit import bits_double, double_bits, f64, fma, i64, inline, kernel, where
 from regulp.oracles.exact import EXP_LIMIT
 from regulp.oracles.policy import HYBRID_ROUNDS_WITHIN, HYBRID_TOP_GAP
 
@@ -119,28 +118,19 @@ def _enclose(magnitude: float, grid: Grid, tapers: Tapers) -> tuple[float, float
     return np.floor(scaled), scaled - np.floor(scaled), power_of_two(exponent)
 
 
-@inline
-def _decode_normals(codes: Bits, layout: BitLayout, values: Values) -> None:
-    for i in range(len(codes)):
-        values[i] = normal_value_of(codes[i], layout)
-
-
 @kernel
 def decode(codes: Bits, layout: BitLayout, flush: bool, values: Values) -> bool:
     """Fill `values` from the codes, and return whether all are normal numbers."""
-    least, all_normal = power_of_two(layout.min_exponent) if flush else 0.0, True
+    unit, all_normal = 0.0 if flush else power_of_two(layout.min_exponent - layout.fraction_bits), True
     for start in range(0, len(codes), _TILE):
         tile, its_values = codes[start : start + _TILE], values[start:]
-        lowest, highest = magnitude_range(tile, layout)
-        if not lowest >> layout.fraction_bits or highest > layout.largest_code:
+        if not are_normal(tile, layout):
             all_normal = False
             for i in range(len(tile)):
-                value = value_of(i64(tile[i]), layout)
-                its_values[i] = math.copysign(0.0, value) if abs(value) < least else value
-        elif layout == SINGLE:
-            _decode_normals(tile, SINGLE, its_values)
+                its_values[i] = value_of(tile[i], layout, unit)
         else:
-            _decode_normals(tile, layout, its_values)
+            for i in range(len(tile)):
+                its_values[i] = normal_value_of(tile[i], layout)
     return all_normal
 
 
@@ -165,7 +155,7 @@ def _logarithm(log_two: float, log_e: float, x: Values, exact: Values) -> None:
 @kernel
 def _sum(negate: bool, absolute: bool, x: Values, y: Values, exact: Values) -> None:
     for i in range(len(exact)):
-        total = _sum_to_odd(x[i], -y[i] if negate else y[i])
+        total = _sum_to_odd(f64(x[i]), f64(-y[i] if negate else y[i]))
         exact[i] = abs(total) if absolute else total
 
 
@@ -175,19 +165,31 @@ add, subtract, distance = partial(_sum, False, False), partial(_sum, True, False
 
 
 @kernel
+def multiply(x: Values, y: Values, exact: Values) -> None:
+    for i in range(len(exact)):
+        exact[i] = f64(x[i]) * f64(y[i])
+
+
+@kernel
+def divide(x: Values, y: Values, exact: Values) -> None:
+    for i in range(len(exact)):
+        exact[i] = f64(x[i]) / f64(y[i])
+
+
+@kernel
 def multiply_add(x: Values, y: Values, z: Values, exact: Values) -> None:
     for i in range(len(exact)):
-        exact[i] = _sum_to_odd(x[i] * y[i], z[i])
+        exact[i] = _sum_to_odd(f64(x[i]) * f64(y[i]), f64(z[i]))
 
 
 @kernel
 def complex_quotient(x: Values, y: Values, exact: Values) -> None:
     """Divide values whose components stand side by side. A zero divisor or a non-finite operand gives NaN."""
     for i in range(len(exact) // 2):
-        a, b, c, d = x[2 * i], x[2 * i + 1], y[2 * i], y[2 * i + 1]
+        a, b, c, d = f64(x[2 * i]), f64(x[2 * i + 1]), f64(y[2 * i]), f64(y[2 * i + 1])
         norm = c * c + d * d
-        norm = norm if (norm > 0) & (abs(a + b + c + d) < math.inf) else math.nan
-        exact[2 * i], exact[2 * i + 1] = (a * c + b * d) / norm, (b * c - a * d) / norm
+        scale = where((norm > 0) & (abs(a + b + c + d) < math.inf), 1 / norm, math.nan)
+        exact[2 * i], exact[2 * i + 1] = (a * c + b * d) * scale, (b * c - a * d) * scale
 
 
 @kernel

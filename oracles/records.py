@@ -41,6 +41,8 @@ class FastForm:
     error: float = 0.0
     """A bound on its relative error. Zero where its value always rounds as the exact one does."""
     asymptotes: tuple[Asymptote, ...] = ()
+    takes_singles: bool = False
+    """It computes in float64 also from float32 arrays, so that normal floats need no decoding."""
 
 
 @dataclass(frozen=True)

@@ -87,4 +87,11 @@ class Batch:
 def lead_codes(claim: Claim, operands: Sequence[Bits]) -> Bits:
     """Return the bit pattern of each case that ranges of inputs refer to."""
     lead = operands[claim.lead]
-    return lead if lead.ndim == 1 else np.ascontiguousarray(lead[:, 0])
+    return lead if lead.ndim == 1 else lead[:, 0]
+
+
+def across_case(combine: np.ufunc, elements: Bits) -> Bits:
+    """Combine the elements of each case into one. NumPy is very slow to reduce rows of two."""
+    if elements.ndim == 1:
+        return elements
+    return np.asarray(combine(*elements.T) if elements.shape[1] == 2 else combine.reduce(elements, axis=1))

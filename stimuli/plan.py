@@ -70,7 +70,8 @@ class Plan:
     def batches(self, part: int, batch_cases: int) -> Iterator[Batch]:
         """Yield the part's inputs, in the same order and lanes whatever `batch_cases` is."""
         # The generators load Numba, which the controlling process does without.
-        from regulp.stimuli.sampling import budget_cases, planned_cases
+        from regulp.stimuli.budget import budget_cases
+        from regulp.stimuli.sampling import planned_cases
         from regulp.stimuli.sweeps import sweep
 
         claim = self.claim

@@ -1,12 +1,13 @@
 """The cases of a claim that is not swept: listed, constructed and random ones, or a whole small domain."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import replace
 from functools import lru_cache, partial
 
 import numpy as np
 
 from regulp.formats import Bits
+from regulp.formats.jit import kernel
 from regulp.spec import Claim, Operation
 from regulp.stimuli import masks
 from regulp.stimuli.catalog import recipe_for
@@ -17,28 +18,17 @@ from regulp.stimuli.recipes import Recipe, constructed
 from regulp.stimuli.shapes import Cases, Signature, joined
 
 _MASKED_LANES = 1 << 15
-_BUDGET_BLOCK_LANES = 1 << 18
-_BLOCKS_PER_CONSTRUCTED = 128
-"""A constructed case costs some 50 times a random one."""
 
 
 def planned_cases(claim: Claim, profile: Profile, seed: int) -> tuple[Bits, ...]:
     """Return whole registers, as a fresh array for each operand. Only the arguments decide them."""
     signature, smoke = Signature.of(claim), profile is Profile.SMOKE
     if claim.masked:
-        return _shaped(claim, _masked(signature, smoke, seed, claim.mask_group))
-    return _shaped(claim, tuple(operand.copy() for operand in _unmasked(signature, smoke, seed)))
+        return shaped(claim, _masked(signature, smoke, seed, claim.mask_group))
+    return shaped(claim, tuple(operand.copy() for operand in _unmasked(signature, smoke, seed)))
 
 
-def budget_cases(claim: Claim, seed: int, part: int, lanes: int) -> Iterator[tuple[Bits, ...]]:
-    """Yield further cases for the exhaustive profile, block by block, so that memory stays flat."""
-    signature, size = Signature.of(claim), min(lanes, _BUDGET_BLOCK_LANES)
-    for index in range(lanes // size):
-        build = partial(_budget_block, size // signature.lanes, index)
-        yield _shaped(claim, _by_component(signature, (seed, part, index), build))
-
-
-def _shaped(claim: Claim, operands: Cases) -> tuple[Bits, ...]:
+def shaped(claim: Claim, operands: Cases) -> tuple[Bits, ...]:
     return tuple(
         codes.reshape(field.shape(-1)) for codes, field in zip(operands, claim.operands, strict=True)
     )
@@ -55,7 +45,7 @@ def _unmasked(signature: Signature, smoke: bool, seed: int) -> Cases:
         return _telling(signature, seed, _smoke_registers(signature))
     if signature.input_bits <= 16:
         return whole_domain(Draw.seeded(signature, seed))
-    return joined([_unmasked(signature, True, seed), _by_component(signature, (seed, "standard"), _standard)])
+    return joined([_unmasked(signature, True, seed), by_component(signature, (seed, "standard"), _standard)])
 
 
 def _telling(signature: Signature, seed: int, registers: int) -> Cases:
@@ -69,7 +59,7 @@ def _telling(signature: Signature, seed: int, registers: int) -> Cases:
         left = registers - listed[0].size // draw.signature.lanes
         return joined([listed, constructed(draw, recipe.families, left)])
 
-    return _by_component(signature, (seed, "smoke"), build)
+    return by_component(signature, (seed, "smoke"), build)
 
 
 def _standard(draw: Draw, recipe: Recipe) -> Cases:
@@ -79,16 +69,8 @@ def _standard(draw: Draw, recipe: Recipe) -> Cases:
     return joined([recipe.listed(draw, True), directed, random])
 
 
-def _masked_standard(draw: Draw, recipe: Recipe) -> Cases:
-    return constructed(draw, recipe.families, _MASKED_LANES // draw.signature.lanes)
-
-
-def _budget_block(registers: int, index: int, draw: Draw, recipe: Recipe) -> Cases:
-    if index % _BLOCKS_PER_CONSTRUCTED == 0:
-        return constructed(draw, recipe.families, registers)
-    rows = draw.registers(registers)
-    filler = recipe.fillers[index % len(recipe.fillers)]
-    return tuple(np.broadcast_to(operand, rows.shape).ravel() for operand in filler(rows))
+def directed(registers: int, draw: Draw, recipe: Recipe) -> Cases:
+    return constructed(draw, recipe.families, registers)
 
 
 def _masked(signature: Signature, smoke: bool, seed: int, group: int) -> Cases:
@@ -105,7 +87,9 @@ def _masked(signature: Signature, smoke: bool, seed: int, group: int) -> Cases:
         if signature.input_bits <= 16:
             domain = _unmasked(signature, False, seed)
         else:
-            domain = _by_component(signature, (seed, "masked"), _masked_standard)
+            domain = by_component(
+                signature, (seed, "masked"), partial(directed, _MASKED_LANES // signature.lanes)
+            )
         blocks += [masks.fully_active(domain, domain[0].size // (1 + signature.is_complex))]
     return joined(blocks)
 
@@ -125,11 +109,11 @@ def _under_patterns(draw: Draw, seed: int, registers: int, group: int) -> Cases:
         codes = np.resize(whole_domain(draw)[0], registers * signature.lanes)
         operands: Cases = (codes,)
     else:
-        operands = _by_component(signature, (seed, "masked", registers), build)
+        operands = by_component(signature, (seed, "masked", registers), build)
     return masks.under_masks(draw, operands, masks.mask_patterns(draw, registers, group))
 
 
-def _by_component(
+def by_component(
     signature: Signature, key: tuple[object, ...], build: Callable[[Draw, Recipe], Cases]
 ) -> Cases:
     """Build flat operands. Sums of pairs and complex sums are built as real sums side by side."""
@@ -146,8 +130,12 @@ def _by_component(
         return _interleaved(a, b), _interleaved(c, d)
     real, imaginary = (built(replace(signature, is_complex=False), name) for name in ("real", "imaginary"))
     # Reversed, so that a special value in one component meets an ordinary one in the other.
-    return tuple(_interleaved(one, other[::-1]) for one, other in zip(real, imaginary, strict=True))
+    return tuple(_interleaved(one, other[::-1].copy()) for one, other in zip(real, imaginary, strict=True))
 
 
+@kernel
 def _interleaved(even: Bits, odd: Bits) -> Bits:
-    return np.stack([even, odd], axis=-1).reshape(-1)
+    both = np.empty(2 * len(even), even.dtype)
+    for i in range(len(even)):
+        both[2 * i], both[2 * i + 1] = even[i], odd[i]
+    return both

@@ -177,3 +177,8 @@ def test_directed_inputs_find_what_ordinary_ones_miss():
         regulp.assert_ulp(naive_tanh(x), "tanh", x)
     assert len(np.unique(regulp.directed_inputs("gelu", "half").view(np.uint16))) == 1 << 16
     assert len(regulp.directed_inputs("div", ml_dtypes.bfloat16)) == 2
+
+
+def test_a_result_further_off_than_steps_are_counted_is_still_measured():
+    measured = regulp.measure(np.float32([1]), "exp", np.float32([1000]))
+    assert (measured.max_steps, measured.wrong) == (2**31 - 2, 0)

@@ -11,7 +11,6 @@ from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Se
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from itertools import takewhile
-from pathlib import Path
 from typing import IO
 
 import numpy as np
@@ -50,7 +49,7 @@ class Guard:
     secrets: Secrets = field(default_factory=Secrets)
     log: IO[str] | None = None
     environment: SeparateEnvironment = field(default_factory=SeparateEnvironment)
-    folder: Path | None = None
+    folder: str | None = None
     """Where the target has moved to, if it has changed the working folder."""
 
     @contextmanager
@@ -76,13 +75,13 @@ class Guard:
 
     @contextmanager
     def _in_its_folder(self) -> Iterator[None]:
-        ours = Path.cwd()
+        ours = os.getcwd()  # noqa: PTH109
         try:
             if self.folder:
                 os.chdir(self.folder)
             yield
         finally:
-            self.folder = None if (now := Path.cwd()) == ours else now
+            self.folder = None if (now := os.getcwd()) == ours else now  # noqa: PTH109
             if self.folder:
                 os.chdir(ours)
 

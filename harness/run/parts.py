@@ -15,7 +15,7 @@ from regulp.harness.run.probing import Probe, probe_of, unplanned
 from regulp.harness.run.retrying import label_failures
 from regulp.harness.run.work import EXP_AFTER_SUB, Work
 from regulp.judge.cases import ROUTE_REGISTERS, in_every_lane
-from regulp.judge.classes import SUITE_OF_CLASS, classify
+from regulp.judge.classes import SUITE_OF_CLASS, classify, classify_operands
 from regulp.judge.deviations import Deviations
 from regulp.judge.grading import same_results
 from regulp.judge.judgement import Judgement
@@ -158,7 +158,8 @@ class PartRunner:
 
 
 def _within_suites(claim: Claim, batch: Batch, suites: Sequence[Suite]) -> Batch:
-    classes = classify(claim, batch.operands, fast.answer(claim, batch.operands, claim.readings[0]))
+    answer = fast.answer(claim, batch.operands, claim.readings[0])
+    classes = classify(claim, classify_operands(claim, batch.operands), answer)
     return batch.narrowed(
         np.array([suite in suites for suite in SUITE_OF_CLASS])[classes], claim.cases_per_register
     )

@@ -21,9 +21,9 @@ from regulp.targets.emulator.lanes import (
     MAGNITUDE,
     MIN_NORMAL,
     SCRAMBLE,
-    SIGN,
     Singles,
     flat,
+    flushed,
     quiet,
 )
 from regulp.targets.emulator.rounding import Mode
@@ -111,12 +111,6 @@ def _log_constants(operation: Operation) -> tuple[Any, ...]:
 
 
 @inline
-def _flushed(value: Any, least: Any) -> Any:
-    bits = single_bits(value)
-    return bits_single(i32(bits & SIGN) if i32(bits & MAGNITUDE) < least else bits)
-
-
-@inline
 def _nudged(value: Any, nudges: bool) -> Any:
     """Moves an eighth of the finite, non-zero values one step up, and an eighth one step down."""
     bits = single_bits(value)
@@ -148,7 +142,7 @@ def _exp(values: Singles, results: Singles, least: Any) -> None:
         exponent = i32(single_bits(shifted) - single_bits(_ROUNDER))
         first = i32(exponent >> 1)
         result = power * _power_of_two(first) * _power_of_two(exponent - first)
-        results[i] = f32(0) if vanishes else quiet(_flushed(result, least))
+        results[i] = f32(0) if vanishes else quiet(flushed(result, least))
 
 
 @inline
@@ -172,7 +166,7 @@ def _log(values: Singles, results: Singles, least: Any, constants: tuple[Any, ..
         furthest = max(furthest, u32(single_bits(values[i]) - MIN_NORMAL))
         results[i] = _log_of_normal(single_bits(values[i]), 0, constants)
     for i in range(len(values) if furthest >= INFINITY - MIN_NORMAL else 0):
-        bits = single_bits(_flushed(values[i], least))
+        bits = single_bits(flushed(values[i], least))
         subnormal = bits < MIN_NORMAL
         result = _log_of_normal(
             single_bits(f32(bits)) if subnormal else bits, 149 if subnormal else 0, constants
@@ -184,7 +178,7 @@ def _log(values: Singles, results: Singles, least: Any, constants: tuple[Any, ..
 @kernel
 def _root(values: Singles, results: Singles, least: Any, nudges: bool) -> None:
     for i in range(len(values)):
-        results[i] = quiet(_nudged(np.sqrt(_flushed(values[i], least)), nudges))
+        results[i] = quiet(_nudged(np.sqrt(flushed(values[i], least)), nudges))
 
 
 @kernel
@@ -192,5 +186,5 @@ def _quotient(
     dividends: Singles, divisors: Singles, results: Singles, least_input: Any, least_result: Any, nudges: bool
 ) -> None:
     for i in range(len(results)):
-        quotient = _flushed(dividends[i], least_input) / _flushed(divisors[i], least_input)
-        results[i] = quiet(_flushed(_nudged(quotient, nudges), least_result))
+        quotient = flushed(dividends[i], least_input) / flushed(divisors[i], least_input)
+        results[i] = quiet(flushed(_nudged(quotient, nudges), least_result))

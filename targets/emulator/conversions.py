@@ -11,12 +11,12 @@ from regulp.spec import Choice, Claim, Operation, Rounding
 from regulp.targets.emulator.hifloat8 import round_to_hifloat8
 from regulp.targets.emulator.lanes import (
     INFINITY,
-    MAGNITUDE,
     MIN_NORMAL,
     SIGN,
     Reals,
     Singles,
     flat,
+    flushed,
 )
 from regulp.targets.emulator.rounding import RULES, Mode, round_to_float, round_to_integer
 
@@ -147,5 +147,4 @@ def _widen(
 @kernel
 def _flush_singles(codes: Bits, values: Singles) -> None:
     for i in range(len(codes)):
-        bits = i32(codes[i])
-        values[i] = bits_single(i32(bits & SIGN) if i32(bits & MAGNITUDE) < MIN_NORMAL else bits)
+        values[i] = flushed(bits_single(i32(codes[i])), i32(MIN_NORMAL))

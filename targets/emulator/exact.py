@@ -3,15 +3,16 @@
 from collections.abc import Callable, Sequence
 from decimal import Decimal, localcontext
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
 
 from regulp.formats import FLOAT, Bits, FloatFormat
-from regulp.formats.jit import bits_double, double_bits, kernel
+from regulp.formats.jit import bits_double, double_bits, f32, f64, i32, kernel, single_bits
 from regulp.spec import Choice, Claim, Operation
 from regulp.targets.emulator.conversions import inputs, narrow, widen
 from regulp.targets.emulator.elementary import OF_ONE_DOUBLE
-from regulp.targets.emulator.lanes import Reals, Singles, flat
+from regulp.targets.emulator.lanes import MIN_NORMAL, Reals, Singles, flat, flushed
 from regulp.targets.emulator.rounding import Mode, round_to_float
 
 # A new function needs a line here. At 0 ulp it also needs one in `_IN_DECIMAL`, for values near a tie.
@@ -32,10 +33,11 @@ _IN_DECIMAL: dict[Operation, Callable[[Decimal], Decimal]] = {
     Operation.LOG2: lambda value: value.ln() / Decimal(2).ln(),
     Operation.LOG10: Decimal.log10,
 }
+_RUN = 1024
 _LIBRARY_STEPS = 8
 """Above the error of NumPy's float64 exponential and logarithms."""
 _COMPLEX_ERROR = 2.0**-50
-"""Above the relative error of two rounded sums of exact products and one division."""
+"""Above the relative error of two rounded sums of exact products, a reciprocal and a product with it."""
 
 
 def unrounded(claim: Claim, values: Sequence[Singles]) -> Reals:
@@ -83,19 +85,21 @@ def multiply_add(a: Singles, b: Singles, c: Singles) -> Reals:
 
 def complex_quotient(claim: Claim, dividend: Bits, divisor: Bits) -> Bits:
     """Return each component of the exact quotient, rounded once."""
-    x, y = (flat(inputs(claim, codes)) for codes in (dividend, divisor))
-    quotient, suspect = np.empty(len(x)), np.empty(len(x), np.bool_)
-    _divide_complex(x, y, quotient, suspect)
-    places = np.flatnonzero(suspect)
-    low, high = (narrow(quotient[places] * (1 + error), claim) for error in (-_COMPLEX_ERROR, _COMPLEX_ERROR))
-    for place in places[low != high].tolist():
-        pair = slice(place & ~1, (place | 1) + 1)
-        a, b, c, d = map(Fraction, (*x[pair].tolist(), *y[pair].tolist()))
-        quotient[place] = _to_odd((b * c - a * d if place & 1 else a * c + b * d) / (c * c + d * d))
-    # The host's own rounding to float is the same, and three times as fast.
-    return narrow(quotient.astype(np.float32) if claim.destination is FLOAT else quotient, claim).reshape(
-        -1, 2
+    # The loop flushes float itself, which saves passes over the batch.
+    x, y = (
+        flat(widen(codes, claim.source, flush=claim.flushes and claim.source is not FLOAT))
+        for codes in (dividend, divisor)
     )
+    quotient, suspect = np.empty(len(x), np.float32), np.empty(len(x), np.bool_)
+    _divide_complex(x, y, i32(MIN_NORMAL * claim.flushes), claim.destination is not FLOAT, quotient, suspect)
+    results, places = narrow(quotient, claim), np.flatnonzero(suspect)
+    precise = []
+    for place in places.tolist():
+        pair = np.concatenate([inputs(claim, codes[place // 2]) for codes in (dividend, divisor)])
+        a, b, c, d = map(Fraction, pair.tolist())
+        precise.append(_to_odd((b * c - a * d if place & 1 else a * c + b * d) / (c * c + d * d)))
+    results[places] = narrow(np.array(precise), claim)
+    return results.reshape(-1, 2)
 
 
 def _to_odd(exact: Fraction) -> float:
@@ -119,12 +123,20 @@ def _multiply_add(a: Singles, b: Singles, c: Singles, sums: Reals) -> None:
 
 
 @kernel
-def _divide_complex(x: Singles, y: Singles, quotient: Reals, suspect: Reals) -> None:
-    """Also mark the components that are so near a number of 25 bits that it could be a tie."""
-    for i in range(len(x) // 2):
-        a, b = np.float64(x[2 * i]), np.float64(x[2 * i + 1])
-        c, d = np.float64(y[2 * i]), np.float64(y[2 * i + 1])
-        quotient[2 * i] = (a * c + b * d) / (c * c + d * d)
-        quotient[2 * i + 1] = (b * c - a * d) / (c * c + d * d)
-    for i in range(len(x)):
-        suspect[i] = ((double_bits(quotient[i]) + 16) & ((1 << 28) - 1) <= 32) & (quotient[i] != 0)
+def _divide_complex(
+    x: Singles, y: Singles, least: Any, narrows: bool, quotient: Singles, suspect: Bits
+) -> None:
+    """Round each component to float, and mark it where that, or a later narrowing, is in doubt."""
+    tops, bottoms, values = np.empty(_RUN, np.float32), np.empty(_RUN, np.float32), np.empty(_RUN)
+    for start in range(0, len(x), _RUN):
+        its_x, its_y, singles, marks = x[start : start + _RUN], y[start:], quotient[start:], suspect[start:]
+        for i in range(len(its_x)):
+            tops[i], bottoms[i] = flushed(its_x[i], least), flushed(its_y[i], least)
+        for i in range(len(its_x) // 2):
+            a, b, c, d = f64(tops[2 * i]), f64(tops[2 * i + 1]), f64(bottoms[2 * i]), f64(bottoms[2 * i + 1])
+            inverse = 1 / (c * c + d * d)
+            values[2 * i], values[2 * i + 1] = (a * c + b * d) * inverse, (b * c - a * d) * inverse
+        for i in range(len(its_x)):
+            singles[i] = low = f32(values[i] * (1 - _COMPLEX_ERROR))
+            may_be_tie = narrows & (single_bits(low) & 0xFFF == 0) & (abs(low) > 0) & (abs(low) < np.inf)
+            marks[i] = (abs(low) < abs(f32(values[i] * (1 + _COMPLEX_ERROR)))) | may_be_tie

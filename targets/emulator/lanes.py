@@ -31,3 +31,10 @@ def quiet(value: Any) -> Any:
     """Replace any float32 NaN with the positive quiet one."""
     bits = single_bits(value)
     return bits_single(where(i32(bits & MAGNITUDE) > INFINITY, 0x7FC00000, bits))
+
+
+@inline
+def flushed(value: Any, least: Any) -> Any:
+    """Replace a float32 whose code, without the sign, is under `least` with a zero of its sign."""
+    bits = single_bits(value)
+    return bits_single(i32(bits & SIGN) if i32(bits & MAGNITUDE) < least else bits)

@@ -17,6 +17,7 @@ from regulp.targets.emulator.lanes import (
     Reals,
     Singles,
     flat,
+    flushed,
     quiet,
 )
 
@@ -77,8 +78,11 @@ class _Layout(NamedTuple):
 
 def round_to_float(values: Reals, destination: FloatFormat, mode: Mode) -> Bits:
     """Round floats or int32 values to the codes of a format of sign, exponent and fraction."""
-    if values.dtype == np.float32 and destination is FLOAT and not (mode.saturates or mode.flushes):
-        return _with_one_nan(flat(values)).reshape(values.shape) if mode.one_nan else values.view(np.uint32)
+    if values.dtype == np.float32 and destination is FLOAT and not mode.saturates:
+        if mode.one_nan and not mode.flushes_to_plus_zero:
+            return _tidied(flat(values), i32(MIN_NORMAL * mode.flushes)).reshape(values.shape)
+        if not (mode.one_nan or mode.flushes):
+            return values.view(np.uint32)
     codes = np.empty(values.size, destination.storage)
     loop = _round_singles if values.dtype == np.float32 else _round_doubles
     loop(flat(values), codes, _layout(destination, mode), mode.rule)
@@ -156,10 +160,11 @@ def _unpack(magnitude: Any) -> tuple[Any, Any]:
 
 
 @kernel
-def _with_one_nan(values: Singles) -> Bits:
+def _tidied(values: Singles, least: Any) -> Bits:
+    """Return floats' own codes, with one NaN and with those under the magnitude `least` flushed."""
     codes = np.empty(len(values), np.uint32)
     for i in range(len(values)):
-        codes[i] = single_bits(quiet(values[i]))
+        codes[i] = single_bits(quiet(flushed(values[i], least)))
     return codes
 
 

@@ -8,6 +8,7 @@ from regulp.judge import judgement as judging
 from regulp.judge import rules
 from regulp.judge.audit import OracleDisagreementError
 from regulp.judge.deviations import Deviations
+from regulp.judge.ordinary import Counted
 from regulp.judge.screening import Screen
 from regulp.judge.selection import Selection
 from regulp.judge.tiles import Tiles
@@ -32,20 +33,15 @@ def test_wrong_compiled_rules_stop_the_run(monkeypatch, violation, steps, verb):
         judge(4096, lambda codes: codes + steps)
 
 
-def test_a_screen_that_sets_failures_aside_stops_the_run(monkeypatch):
-    assert judge(1 << 17, lambda codes: codes + 5).tallies[""].failed == 1 << 17
-    monkeypatch.setattr(Tiles, "of", lambda _: None)
-    monkeypatch.setattr(Screen, "sift", lambda *_, **__: (np.empty(0, np.int64), 0))
-    with pytest.raises(OracleDisagreementError, match="the fast path passes"):
-        judge(1 << 17, lambda codes: codes + 5)
-
-
+@pytest.mark.parametrize("shortcut", [Tiles, Screen])
 @pytest.mark.parametrize(("steps", "verb"), [(5, "passes"), (0, "fails")])
-def test_tiles_that_are_counted_wrongly_stop_the_run(monkeypatch, steps, verb):
-    def count(tiles, operands, *_):
-        return np.empty(0, int), np.zeros(10, int), np.full(len(operands), verb == "fails")
+def test_a_shortcut_that_counts_wrongly_stops_the_run(monkeypatch, shortcut, steps, verb):
+    def count(self, operands, codes, *_):
+        return Counted(np.empty(0, int), np.full(len(codes), verb == "fails"), np.zeros(10, int))
 
-    monkeypatch.setattr(Tiles, "count", count)
+    assert judge(1 << 17, lambda codes: codes + steps).tallies[""].failed == (1 << 17 if steps else 0)
+    monkeypatch.setattr(Tiles, "count", lambda *_: None)
+    monkeypatch.setattr(shortcut, "count", count)
     with pytest.raises(OracleDisagreementError, match=f"the fast path {verb}"):
         judge(1 << 17, lambda codes: codes + steps)
 

@@ -10,12 +10,14 @@ from regulp.formats import FLOAT
 from regulp.judge import judgement as judging
 from regulp.judge.deviations import Deviations
 from regulp.judge.judgement import Judgement
+from regulp.judge.ordinary import Seen
 from regulp.judge.screening import TILE, Screen
 from regulp.judge.tiles import Tiles
 from regulp.oracles import fast
 from regulp.oracles.elementary import ELEMENTARY
 from regulp.spec import Operation
 from regulp.spec.batches import Batch
+from regulp.spec.terms import NO_BOUND
 from regulp.stimuli.profiles import Profile
 from regulp.stimuli.sampling import planned_cases
 from regulp.stimuli.sweeps import sweep
@@ -31,6 +33,10 @@ FLOAT_EDGES += [0x42B17000, 0x43E80000, 0x47400000, 0x477FF000, 0x50000000, 0x7F
 def small_batches_are_screened(monkeypatch):
     monkeypatch.setattr(judging, "_WORTH_SCREENING", 4096)
     monkeypatch.setattr(judging, "_PRIMER", 512)
+
+
+def seen(error):
+    return Seen(np.full(128, error * 10_000, np.float32), 1, 0)
 
 
 def swept(one, rng):
@@ -61,9 +67,16 @@ def evidence(one, calls, *, shortcuts):
 def assert_same(one, calls, *, examples):
     (short, plain_cases), (plain, _) = (evidence(one, calls, shortcuts=flag) for flag in (True, False))
     assert (short.checked, short.audited, short.digests) == (plain.checked, plain.audited, plain.digests)
-    skipped = set() if examples else {"worst", "failures"}
     for reading, tally in plain.tallies.items():
-        assert short.tallies[reading].model_dump(exclude=skipped) == tally.model_dump(exclude=skipped)
+        found, kept = short.tallies[reading], {"worst", "failures"}
+        assert found.model_dump(exclude=kept) == tally.model_dump(exclude=kept)
+        if examples:
+            # Among many failures, any of those that are equally bad may be shown.
+            assert tally.distinct.too_many or found == tally
+            assert [case.error for case in found.worst] == [case.error for case in tally.worst]
+            assert [(case.kind, case.steps) for case in found.failures] == [
+                (case.kind, case.steps) for case in tally.failures
+            ]
     return plain_cases / plain.checked
 
 
@@ -141,6 +154,11 @@ ERRORS = {
     "noise": lambda place, rng: rng.integers(-20, 21, len(place)),
     "waves": lambda place, rng: np.rint(400 * np.sin(place / 900) ** 3).astype(int),
     "far": lambda place, rng: 65530 + (place >> 11),
+    "next binade": lambda place, rng: (1 << 23) + (1 << 10) + 0 * place,
+    "lower binades": lambda place, rng: -(3 << 22) - (3 << 9) + place // 700,
+    "other sign": lambda place, rng: (1 << 31) + (1 << 15) * (place > 9000),
+    "stuck bit": lambda place, rng: place >> 3 & 1 << 9,
+    "garbage": lambda place, rng: rng.integers(1 << 32, size=len(place)),
 }
 
 
@@ -157,9 +175,31 @@ def test_tiles_change_no_count_error_or_example(name, bound):
     for kind, error in ERRORS.items():
         wrong = [(codes + error(np.arange(len(codes)), rng)).astype(codes.dtype) for codes in right]
         calls = [(batch, [codes]) for batch, codes in zip(batches, wrong, strict=True)]
-        shares[kind] = assert_same(one, calls * 2, examples="Cast" not in name)
+        # A constant batch is judged from its ends, which are then its only examples.
+        shares[kind] = assert_same(one, calls * 2, examples=all(np.ptp(codes) for codes in wrong))
     assert shares["none"] < 0.7
-    assert shares["three steps"] < 0.9
+    assert max(shares[kind] for kind in ("three steps", "noise", "next binade", "other sign")) < 0.9
+
+
+@pytest.mark.parametrize("bound", [{}, {"ulp": 3}, {"ulp": NO_BOUND}, {"real_ulp": 2.5}], ids=str)
+@pytest.mark.parametrize(
+    "name",
+    ["Add.half.hw", "Mul.bfloat16.hw", "Div.half.hw", "ExpSub.half-float.hw", "Cast.int32-float.floor"],
+)
+def test_the_screen_counts_ordinary_failures_as_the_full_rules_do(name, bound):
+    one, rng = (
+        claim(name, **({} if "real_ulp" in bound and name[0] in "CE" else bound)),
+        np.random.default_rng(6),
+    )
+    starts = [0x04010000, 0x3C008000, 0xBE660000, 0x7A004000]
+    batches = [batch for start in starts for batch in sweep(one, start, start + (1 << 15), 1 << 14)]
+    right = [EMULATOR.run(claim(name), batch.operands)[0] for batch in batches]
+    shares = {}
+    for kind, error in ERRORS.items():
+        wrong = [(codes + error(np.arange(len(codes)), rng)).astype(codes.dtype) for codes in right]
+        calls = [(batch, [codes]) for batch, codes in zip(batches, wrong, strict=True)]
+        shares[kind] = assert_same(one, calls * 2, examples=True)
+    assert shares["noise"] < 0.7
 
 
 @pytest.mark.parametrize("name", ["Exp", "Ln", "Log2", "Log10", "Sqrt"])
@@ -169,8 +209,8 @@ def test_tiles_count_the_same_steps_as_the_full_rules(name):
     for start in (rng.integers(0x3800, 0x4280, 24) << 16).tolist():
         (batch,) = sweep(one, start, start + (1 << 16), 1 << 16)
         ideal = FLOAT.encode(fast.answer(one, batch.operands, ()).fields[0].want)
-        if found := Tiles.of(one).count(batch.operands[0], ideal, 5000, 1.5):
-            left, histogram, _ = found
+        if found := Tiles.of(one).count(batch.operands, ideal, 0, seen(0.5)):
+            left, _, histogram = found
             assert histogram[0] == histogram.sum() == len(ideal) - len(left)
             counted += histogram[0]
     assert counted > 18 << 16
@@ -183,7 +223,7 @@ def test_tiles_serve_every_smooth_function(name):
     batches = [batch for start in starts for batch in sweep(one, start, start + (1 << 14), 1 << 14)]
     calls = [(batch, nudged(replace(one, ulp=0), batch.operands, rng, 1e-3)) for batch in batches]
     assert_same(one, calls * 2, examples=False)
-    assert Tiles.of(one).count(batches[0].operands[0], calls[0][1][0], 25000, 2.5)
+    assert Tiles.of(one).count(batches[0].operands, calls[0][1][0], 0, seen(2.5)).histogram.any()
 
 
 def test_the_screen_leaves_a_case_near_a_tie_to_mpmath():
@@ -191,8 +231,7 @@ def test_the_screen_leaves_a_case_near_a_tie_to_mpmath():
     codes = np.full(TILE, 0x65000000, np.uint32) + np.arange(TILE, dtype=np.uint32)
     codes[700] = 0x65D890D3
     results = EMULATOR.run(claim("Ln.float.hw", ulp=0), [codes])[0]
-    left_over, _ = Screen.of(one).sift([codes], results, 0, np.full(128, 15000, np.float32))
-    assert left_over.tolist() == [700]
+    assert Screen.of(one).count([codes], results, 0, seen(1.5)).left.tolist() == [700]
 
 
 def test_the_screen_holds_exp_of_zero_to_exactly_one():

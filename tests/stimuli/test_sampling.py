@@ -15,9 +15,10 @@ from regulp.spec import Operation, Role, load_spec
 from regulp.spec.expansion import EntryError, expand
 from regulp.spec.schema import Entry
 from regulp.spec.terms import INTERFACES
+from regulp.stimuli.budget import budget_cases
 from regulp.stimuli.plan import Plan
 from regulp.stimuli.profiles import DEFAULT_SEED, SMOKE_CASES, SMOKE_REGISTERS, Profile
-from regulp.stimuli.sampling import budget_cases, planned_cases
+from regulp.stimuli.sampling import planned_cases
 from regulp.stimuli.shapes import Signature
 
 SPEC = load_spec()
@@ -108,8 +109,8 @@ def test_budget_parts_have_their_stated_size_and_fresh_cases():
     budgeted = [claim for claim in definable_claims() if claim.input_bits > 32 and not claim.masked]
     kinds = {(claim.interface, claim.operation, claim.is_complex): claim for claim in budgeted}
     for claim in kinds.values():
-        first, second = (list(budget_cases(claim, DEFAULT_SEED, part, 5 << 18)) for part in (1, 2))
-        assert sum(len(block[0]) for block in first) == (5 << 18) // claim.span, claim.id
+        first, second = (list(budget_cases(claim, DEFAULT_SEED, part, 5 << 20)) for part in (1, 2))
+        assert sum(len(block[0]) for block in first) == (5 << 20) // claim.span, claim.id
         for block, other in [*zip(first, second, strict=True), (first[1], first[4])]:
             check_layout(claim, Profile.EXHAUSTIVE, block)
             assert (block[0] == other[0]).reshape(len(block[0]), -1).all(axis=1).mean() < 0.1, claim.id

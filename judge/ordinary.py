@@ -1,0 +1,145 @@
+"""Counts the ordinary cases that can change no maximum, for the tiles and the screen alike.
+
+A case is ordinary if its operands, its right answer and its result are all normal numbers. Then no rule
+applies but the bound and the sign, and the difference of two codes is their distance in steps.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from regulp.formats import Bits, FloatFormat
+from regulp.formats.jit import bits_single, f32, i32, inline, kernel, shifted_left, shifted_right, u32, where
+from regulp.judge.counting import BUCKET_TOPS, Integers
+from regulp.judge.rules import ERROR_UNITS, GREATEST_ERROR, MOST_STEPS, ROUNDS_DOWN, Errors
+from regulp.oracles.answers import Flags
+from regulp.spec import Claim
+
+FAR_BINADES = 101
+"""A result this far above its exact value has the greatest error, and one this far below is as good as 0."""
+
+
+class Seen(NamedTuple):
+    """What a case must exceed to change a maximum or an example, and so to need the full rules."""
+
+    errors: Errors
+    """By bin. An empty bin has -1."""
+    passing_steps: int
+    failing_steps: int
+    """Zero while every failure is wanted."""
+
+
+class Counted(NamedTuple):
+    """Holds what a shortcut found."""
+
+    left: Integers
+    """The positions of the cases that it did not count."""
+    failed: Flags
+    """Marks the counted cases that fail. It is empty where none may."""
+    histogram: Integers
+    """Of the steps of all the counted cases."""
+
+
+class Limits(NamedTuple):
+    """Holds a format, a bound and what has been seen, as int32 and then float32. Errors are in ulps."""
+
+    fraction_bits: Any
+    sign_position: Any
+    largest_code: Any
+    bound: Any
+    passing_steps: Any
+    failing_steps: Any
+    real_bound: Any
+    error: Any
+    error_tail: Any
+    """The part of the error seen that float32 rounded away."""
+
+    @classmethod
+    def of(cls, claim: Claim, element: FloatFormat, seen: Seen, only_bin: int) -> "Limits":
+        units = float(seen.errors[only_bin])
+        error = (units + ROUNDS_DOWN) / ERROR_UNITS if units < GREATEST_ERROR else 2.0**127
+        layout = element.fraction_bits, element.bits - 1, element.largest_code
+        steps = MOST_STEPS if claim.real_ulp else claim.ulp, seen.passing_steps, seen.failing_steps
+        errors = claim.real_ulp or 2.0**127, error, error - float(f32(error))
+        return cls(*np.array([*layout, *steps], np.int32), *np.array(errors, np.float32))
+
+
+@inline
+def count_ordinary(
+    codes: Bits,
+    right: tuple[Bits, Bits, float],
+    limits: Limits,
+    flags: tuple[Flags, Flags],
+    histogram: Integers,
+) -> int:
+    """Count what can be counted of a tile, and return how many cases that is.
+
+    `right` has the code of each right answer, or 0 for a case that is not to be counted; the steps from its
+    magnitude to the exact one, which lies in the same binade; and how far off those may be. Its codes are
+    overwritten. The first of the `flags` marks the cases that are counted, and the second those that fail.
+    """
+    (wants, offsets, doubt), (counted, failed) = right, flags
+    bits, size_mask = limits.fraction_bits, i32((1 << limits.sign_position) - 1)
+    to_sign, smallest_normal, far = 31 - limits.sign_position, i32(1 << bits), i32(FAR_BINADES << bits)
+    # Beside the doubt, these allow for the roundings of float32.
+    tail = f32(limits.error_tail - doubt - 2.0**-22)
+    near_bound = f32(doubt + min(limits.real_bound, 2.0**10) * 2.0**-21)
+    least, most, total = u32(MOST_STEPS), i32(0), i32(0)
+    for i in range(len(codes)):
+        size, want, differing = i32(codes[i] & size_mask), i32(wants[i] & size_mask), u32(codes[i] ^ wants[i])
+        wrong_sign = i32(shifted_left(differing, to_sign)) < 0
+        steps = where(wrong_sign, min(u32(size + want), u32(MOST_STEPS)), abs(i32(size - want)))
+        binade = i32(want & -smallest_normal)
+        got = in_ulps(min(max(i32(size - binade), i32(-far)), far), bits)
+        apart = where(wrong_sign, -got, got) - in_ulps(want - binade, bits)
+        error = abs(apart - offsets[i])
+        fails = (steps > limits.bound) | wrong_sign | (error > limits.real_bound)
+        # Within a binade `apart` is exact, so even a large error can be shown to equal the one seen.
+        excess = (abs(apart) - limits.error) + where(apart > offsets[i], -offsets[i], offsets[i])
+        excess += where(u32(shifted_right(differing, bits)) == 0, 0, abs(apart) * f32(2.0**-22))
+        counts = (want != 0) & (size >= smallest_normal) & (size <= limits.largest_code) & (excess <= tail)
+        counts &= steps <= where(fails, limits.failing_steps, limits.passing_steps)
+        counts &= abs(error - limits.real_bound) > near_bound
+        counted[i], failed[i] = counts, fails & counts
+        wants[i] = steps = where(counts, steps, i32(-1))
+        least, most = min(least, u32(steps)), max(most, steps)
+        total = i32(total + counts)
+    add_to_histogram(wants[: len(codes)], total, least, most, histogram)
+    return total  # type: ignore[no-any-return]
+
+
+@inline
+def add_to_histogram(steps: Bits, cases: int, least: int, most: int, histogram: Integers) -> None:
+    """Count the `cases` whose steps are not negative, given the `least` and the `most` of those."""
+    for bucket in range(len(BUCKET_TOPS)):
+        top = i32(BUCKET_TOPS[bucket])
+        beyond = i32(cases if top < least else 0)
+        for i in range(len(steps) if least <= top < most else 0):
+            beyond = i32(beyond + (steps[i] > top))
+        histogram[bucket], cases = histogram[bucket] + cases - beyond, beyond
+        if not cases:
+            return
+
+
+@inline
+def in_ulps(above_binade: Any, bits: Any) -> Any:
+    """Return the value of a code, given from the start of some binade, in that binade's ulps."""
+    return bits_single(i32(shifted_left(above_binade, 23 - bits) + i32((127 + bits) << 23)))
+
+
+@kernel
+def gather(flags: Flags, wanted: bool, first: int, positions: Integers, found: int) -> int:
+    """List after the `found` positions those, from `first`, of the flags that equal `wanted`. Count all.
+
+    The flags are passed over 32 at a time, so their number must be a multiple of that.
+    """
+    words, unwanted = flags.view(np.uint64), np.uint64(0 if wanted else 0x0101010101010101)
+    for run in range(len(words) // 4):
+        differing = np.uint64(0)
+        for i in range(4):
+            differing |= words[np.uint64(4 * run + i)] ^ unwanted
+        if differing:
+            for i in range(32 * run, 32 * run + 32):
+                if flags[np.uint64(i)] == wanted:
+                    positions[found], found = first + i, found + 1
+    return found
