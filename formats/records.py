@@ -51,13 +51,17 @@ class IntFormat(_Encoding):
             return (stored.astype(np.int64) ^ -self.lowest) + self.lowest
         return (stored.view(f"i{stored.itemsize}") if self.signed else stored).astype(np.int64)
 
+    def value(self, code: int) -> int:
+        """Decode one code, many times as fast as `decode` would."""
+        return (code - self.lowest) % (1 << self.bits) + self.lowest
+
     def encode(self, values: ArrayLike) -> Bits:
         """Return the low bits of each integer."""
         codes: Bits = np.asarray(values).astype(self.storage) & self.storage.type((1 << self.bits) - 1)
         return codes
 
     def show(self, code: int) -> str:
-        return str(int(self.decode(code)))
+        return str(self.value(code))
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,7 +93,7 @@ class FloatFormat(_Encoding):
 
     @cached_property
     def largest(self) -> float:
-        return float(self.decode(self.largest_code))
+        return self.value(self.largest_code)
 
     @property
     def smallest_normal(self) -> float:
@@ -101,17 +105,35 @@ class FloatFormat(_Encoding):
 
     @cached_property
     def has_negative_zero(self) -> bool:
-        return self.signed and float(self.decode(self.sign_bit)) == 0
+        return self.signed and self.value(self.sign_bit) == 0
 
     def spacing_exponent(self, exponent: int) -> int:
         """Return log2 of the spacing in [2^exponent, 2^(exponent + 1)), with no upper limit."""
         exponent = max(exponent, self.min_exponent)
-        return exponent - self.fraction_bits - sum(low <= exponent <= high for low, high in self.tapers)
+        return exponent - self.fraction_bits - sum([low <= exponent <= high for low, high in self.tapers])
 
     def decode(self, codes: ArrayLike) -> Values:
         """Return the exact values, whatever the processor's flush mode. Zeros and NaNs keep their sign."""
         wide = np.asarray(codes).astype(np.int64)
         return self._table[wide] if self.bits <= 16 else self._decode_fields(wide)
+
+    def value(self, code: int) -> float:
+        """Decode one code, many times as fast as `decode` would."""
+        if self.bits <= 16:
+            return float(self._table[code])
+        magnitude = code & (self.sign_bit - 1)
+        binade = max((magnitude >> self.fraction_bits) - 1, 0)
+        size = math.ldexp(
+            magnitude - (binade << self.fraction_bits), binade + self.min_exponent - self.fraction_bits
+        )
+        size = (
+            size
+            if magnitude <= self.largest_code
+            else math.inf
+            if magnitude == self.infinity_code
+            else math.nan
+        )
+        return math.copysign(size, -1 if code & self.sign_bit else 1)
 
     def encode(self, values: ArrayLike) -> Bits:
         """Return the codes of values that the format holds exactly; any other value is a ValueError."""
@@ -140,7 +162,7 @@ class FloatFormat(_Encoding):
         return codes[np.argsort(self._table[codes])]
 
     def show(self, code: int) -> str:
-        value = float(self.decode(code))
+        value = self.value(code)
         return f"{value:.9g}" if value != 0 else repr(value)
 
     @cached_property

@@ -93,11 +93,22 @@ def _codes(element: FloatFormat, sign: int, least: int, greatest: int) -> list[r
     """Return the codes of one sign, from one rank to another. In an IEEE 754 layout, a code is its rank."""
     if not element.code_values:
         return [range(sign + least, sign + greatest + 1)]
-    magnitudes = element.decode(element.ordered_codes).tolist()
-    inside = (magnitude for magnitude in magnitudes if least <= _rank(element, magnitude) <= greatest)
-    return [
-        _only(code) for code in element.encode([-x if sign else x for x in inside if x or not sign]).tolist()
+    inside = [
+        codes[bool(sign)] for rank, codes in _codes_by_rank(element).items() if least <= rank <= greatest
     ]
+    return [_only(code) for code in inside if code is not None]
+
+
+@cache
+def _codes_by_rank(element: FloatFormat) -> dict[int, tuple[int, int | None]]:
+    """List the positive and the negative code of each magnitude, for a format with a layout of its own."""
+    return {
+        _rank(element, size): (
+            int(element.encode(size)),
+            int(element.encode(-size)) if size and element.signed else None,
+        )
+        for size in map(element.value, element.ordered_codes.tolist())
+    }
 
 
 def _only(code: int) -> range:

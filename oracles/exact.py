@@ -65,7 +65,7 @@ def evaluated(definition: Callable[..., Real], operands: Sequence[float]) -> Rea
             return float(value)
         if value.imag or not value or not mpmath.isfinite(value):
             return math.nan if value.imag else float(value.real)
-        if 1 / RANGE_LIMIT <= abs(value.real) <= RANGE_LIMIT:
+        if 1 / RANGE_LIMIT <= abs(float(value.real)) <= RANGE_LIMIT:
             return value.real
         return _stand_in(value.real) * (RANGE_LIMIT if abs(value) > 1 else 1 / RANGE_LIMIT)
 

@@ -53,7 +53,9 @@ _INTEGER_FUNCTIONS: dict[Operation, Callable[..., int]] = {
 
 def answer(claim: Claim, case: Sequence[Sequence[int]], reading: Reading) -> list[Element] | None:
     """Return the elements of all results, given each operand's codes, or None if nothing is promised."""
-    values = [field.format.decode(codes).tolist() for field, codes in zip(claim.operands, case, strict=True)]
+    values: list[list[Real]] = [
+        list(map(field.format.value, codes)) for field, codes in zip(claim.operands, case, strict=True)
+    ]
     mask = values.pop() if claim.masked else [1] * claim.span
     if isinstance(claim.source, FloatFormat) and flushes_inputs(claim, reading):
         values = [[_flushed(value, claim.source) for value in operand] for operand in values]
@@ -63,7 +65,7 @@ def answer(claim: Claim, case: Sequence[Sequence[int]], reading: Reading) -> lis
         copied = values[0] if isinstance(claim.results[0].format, IntFormat) else case[0]
         return [Element(copied[0] if mask[0] else 0)]
     if not mask[0]:
-        zero = claim.results[0].format.decode(0).item()
+        zero = claim.results[0].format.value(0)
         return [Element(zero, zero if isinstance(zero, float) else None, strict=True)] * claim.results[
             0
         ].width

@@ -133,7 +133,7 @@ class Claim:
         """The operand that input ranges refer to, by its first element: the scalar, or else the first."""
         return self.scalar or 0
 
-    @property
+    @cached_property
     def input_bits(self) -> int:
         """The claim has 2 ** input_bits inputs."""
         return sum(field.format.bits * field.width for field in self.operands)

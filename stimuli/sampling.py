@@ -23,9 +23,12 @@ _MASKED_LANES = 1 << 15
 def planned_cases(claim: Claim, profile: Profile, seed: int) -> tuple[Bits, ...]:
     """Return whole registers, as a fresh array for each operand. Only the arguments decide them."""
     signature, smoke = Signature.of(claim), profile is Profile.SMOKE
-    if claim.masked:
-        return shaped(claim, _masked(signature, smoke, seed, claim.mask_group))
-    return shaped(claim, tuple(operand.copy() for operand in _unmasked(signature, smoke, seed)))
+    cases = (
+        _masked(signature, smoke, seed, claim.mask_group)
+        if claim.masked
+        else _unmasked(signature, smoke, seed)
+    )
+    return shaped(claim, tuple(operand.copy() for operand in cases))
 
 
 def shaped(claim: Claim, operands: Cases) -> tuple[Bits, ...]:
@@ -73,44 +76,46 @@ def directed(registers: int, draw: Draw, recipe: Recipe) -> Cases:
     return constructed(draw, recipe.families, registers)
 
 
+@lru_cache(maxsize=8)
 def _masked(signature: Signature, smoke: bool, seed: int, group: int) -> Cases:
-    """Return directed cases with every lane active, and then more under partial masks."""
-    draw, lanes = Draw.seeded(signature, seed, "masks"), signature.lanes
-    blocks = [masks.uniform_reductions(draw)] if signature.span > 1 else []
-    registers = _smoke_registers(signature) - sum(block[-1].size for block in blocks) // lanes
-    patterned = max(registers // 6, masks.LEAST_PATTERNS)
-    telling = _telling(signature, seed, registers - patterned)
-    blocks += [masks.fully_active(telling, (registers - patterned) * lanes)]
-    blocks += [_under_patterns(draw, seed, patterned, group)]
-    if not smoke:
-        blocks += [_under_patterns(draw, seed, min(6 * lanes // group, _MASKED_LANES // lanes), group)]
-        if signature.input_bits <= 16:
-            domain = _unmasked(signature, False, seed)
-        else:
-            domain = by_component(
-                signature, (seed, "masked"), partial(directed, _MASKED_LANES // signature.lanes)
-            )
-        blocks += [masks.fully_active(domain, domain[0].size // (1 + signature.is_complex))]
-    return joined(blocks)
-
-
-def _under_patterns(draw: Draw, seed: int, registers: int, group: int) -> Cases:
-    def build(part: Draw, recipe: Recipe) -> Cases:
-        # Ordinary values first: their results differ most surely from an inactive lane's zero.
-        plain = max(registers // 2, masks.LEAST_PATTERNS)
-        blocks = (
-            constructed(part, {recipe.fillers[0]: 1}, plain),
-            constructed(part, recipe.families, registers - plain),
-        )
-        return joined(block for block in blocks if block)
-
-    signature = draw.signature
-    if signature.source.bits <= 8 and signature.arity == 1:
-        codes = np.resize(whole_domain(draw)[0], registers * signature.lanes)
-        operands: Cases = (codes,)
+    """Return directed cases with every lane active, and some of them again under partial masks."""
+    draw, lanes = Draw.seeded(signature, seed, "masks", smoke), signature.lanes
+    if smoke:
+        blocks = [masks.uniform_reductions(draw)] if signature.span > 1 else []
+        registers = _smoke_registers(signature) - sum(block[-1].size for block in blocks) // lanes
+        patterned = max(registers // 6, masks.LEAST_PATTERNS)
+        cases = _telling(signature, seed, registers - patterned)
     else:
-        operands = by_component(signature, (seed, "masked", registers), build)
-    return masks.under_masks(draw, operands, masks.mask_patterns(draw, registers, group))
+        blocks, patterned = (
+            [_masked(signature, True, seed, group)],
+            min(6 * lanes // group, _MASKED_LANES // lanes),
+        )
+        if signature.input_bits <= 16:
+            cases = _unmasked(signature, False, seed)
+        else:
+            cases = by_component(signature, (seed, "masked"), partial(directed, _MASKED_LANES // lanes))
+    active = masks.fully_active(cases, cases[0].size // (1 + signature.is_complex))
+    return joined([*blocks, active, _under_patterns(draw, cases, patterned, group)])
+
+
+def _under_patterns(draw: Draw, cases: Cases, registers: int, group: int) -> Cases:
+    """Put ordinary values under partial masks, and then registers from all over the `cases`."""
+    signature, key = draw.signature, (draw.stream.random_raw(),)
+    # Their results differ most surely from an inactive lane's zero. A narrow source has no ordinary values.
+    plain = (
+        max(registers // 2, masks.LEAST_PATTERNS) if signature.source.bits > 8 or signature.arity > 1 else 0
+    )
+    by_register = [codes.reshape(-1, signature.lanes << signature.is_complex) for codes in cases]
+    chosen = np.arange(registers - plain) * len(by_register[0]) // max(registers - plain, 1)
+    blocks = [tuple(codes[::-1][chosen] for codes in by_register)]
+    if plain:
+        blocks.insert(
+            0,
+            by_component(
+                signature, key, lambda part, recipe: constructed(part, {recipe.fillers[0]: 1}, plain)
+            ),
+        )
+    return masks.under_masks(draw, joined(blocks), masks.mask_patterns(draw, registers, group))
 
 
 def by_component(

@@ -17,7 +17,7 @@ from regulp.harness.run.work import EXP_AFTER_SUB, Work
 from regulp.judge.cases import ROUTE_REGISTERS, in_every_lane
 from regulp.judge.classes import SUITE_OF_CLASS, classify, classify_operands
 from regulp.judge.deviations import Deviations
-from regulp.judge.grading import same_results
+from regulp.judge.grading import failing, same_results
 from regulp.judge.judgement import Judgement
 from regulp.oracles import fast
 from regulp.oracles.answers import case_codes
@@ -58,10 +58,13 @@ class PartRunner:
         batch, results = self.probe(plan)
         if not batch or not_known(part):
             return None
-        examination = Examination(plan.claim, self.caller, self.deviations, plan.seed)
+        claim = plan.claim
+        fitting = [each for each in claim.readings if not part.tallies["+".join(each)].not_known]
+        if not all(failing(claim, reading, batch.operands, results).any() for reading in fitting):
+            return None
+        examination = Examination(claim, self.caller, self.deviations, plan.seed)
         examination.add(unplanned(batch), results, planned=False)
-        talliers = examination.judgement.talliers
-        if not all(each.unexcused or part.tallies["+".join(each.reading)].not_known for each in talliers):
+        if not all(each.unexcused for each in examination.judgement.talliers if each.reading in fitting):
             return None
         evidence = examination.unplanned_evidence()
         for case in evidence.cases():

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 from itertools import compress
 
 import hypothesis
@@ -43,6 +43,7 @@ class _StopError(BaseException):
     """Leaves Hypothesis at once. It would answer an Exception by running a crashed target again."""
 
 
+@cache
 def _integers(least: int, greatest: int) -> st.SearchStrategy[int]:
     """Draw far from any constant: Hypothesis mixes in those of the modules that a worker has imported."""
     far = 3**99
@@ -57,13 +58,7 @@ def search(
     noise = np.random.PCG64(seed)
     bits = [field.format.bits for field in claim.operands]
 
-    @hypothesis.seed(f"{seed} {claim.id}")
-    @_settings(max_examples=SEARCH_CALLS, phases=[hypothesis.Phase.generate], database=None)
-    @hypothesis.given(
-        _integers(0, len(fallback) - 1),
-        st.tuples(_integers(bits[0] * 3 // 8, bits[0]), *(_integers(0, most) for most in bits[1:])),
-    )
-    def explore(rank: int, widths: tuple[int, ...]) -> None:
+    def explore(rank: int, *widths: int) -> None:
         if judgement.closest.unexcused:
             raise _StopError
         centres = judgement.closest.worst_operands() or fallback
@@ -73,7 +68,14 @@ def search(
         except Exception as error:
             raise _StopError from error
 
-    _run(explore)
+    # Hypothesis tokenises a test's source on every run, so the test itself is kept short.
+    def test(choice: tuple[int, ...]) -> None:
+        explore(*choice)
+
+    least = [0, bits[0] * 3 // 8, *[0] * len(bits[1:])]
+    choices = st.tuples(*map(_integers, least, [len(fallback) - 1, *bits]))
+    settings = _settings(max_examples=SEARCH_CALLS, phases=[hypothesis.Phase.generate], database=None)
+    _run(hypothesis.seed(f"{seed} {claim.id}")(settings(hypothesis.given(choices)(test))))
 
 
 def _neighbours(
