@@ -19,14 +19,13 @@ class Digests:
 
     def add(self, batch: Batch, results: Sequence[Bits], bins: Bytes | int) -> bool:
         """Add the results of the batch's judged cases, and say whether they are known to be all the same."""
-        columns = [
-            column for codes in results for column in np.require(codes, None, "W").reshape(len(codes), -1).T
-        ]
+        arrays = [codes if codes.flags.writeable else codes.copy() for codes in results]
+        columns = [column for codes in arrays for column in ([codes] if codes.ndim == 1 else codes.T)]
         in_order = batch.wanted is None and batch.positions is None
         if in_order and isinstance(bins, int) and len(columns) == 1:
             digest, constant = counting.digest_constant(columns[0], batch.start)
             digest = digest if constant else counting.digest_run(columns[0], batch.start)
-            self._sums[bins : bins + 1] += np.uint64(digest)
+            self._sums[bins] = (int(self._sums[bins]) + int(digest)) % (1 << 64)
             return constant
         positions = np.empty(0, np.int64) if in_order else batch.judged_positions() - batch.start
         each = np.full(len(columns[0]), bins, np.uint8) if isinstance(bins, int) else bins

@@ -59,6 +59,11 @@ class Judgement:
         """The tally of the reading that fits the results best."""
         return min(self.talliers, key=lambda tallier: (tallier.unexcused, tallier.failed))
 
+    @property
+    def has_failed(self) -> bool:
+        """Whether every reading has a failure that no deviation covers."""
+        return all(tallier.unexcused for tallier in self.talliers)
+
     @cached_property
     def _screen(self) -> Screen | None:
         return Screen.of(self.claim)
@@ -163,8 +168,11 @@ class Judgement:
                 self._add_plainly(talliers, cases.between(len(cases) - TILE, len(cases)))
                 cases = cases.between(0, len(cases) - TILE)
         for shortcut in shortcuts:
-            if len(cases) >= _FEW_CASES:
-                cases = self._left_by(shortcut, talliers, cases)
+            if (
+                left := self._left_by(shortcut, talliers, cases) if len(cases) >= _FEW_CASES else cases
+            ) is None:
+                return
+            cases = left
         self._add_plainly(talliers, cases)
 
     def _seen_by(self, talliers: list[Tallier]) -> Seen:
@@ -174,8 +182,10 @@ class Judgement:
         )
         return Seen(reduce(np.minimum, errors), min(passing), min(failing))
 
-    def _left_by(self, shortcut: Tiles | Screen, talliers: list[Tallier], cases: Selection) -> Selection:
-        """Tally what a shortcut can count, and return the other cases."""
+    def _left_by(
+        self, shortcut: Tiles | Screen, talliers: list[Tallier], cases: Selection
+    ) -> Selection | None:
+        """Tally what a shortcut can count, and return the other cases, if there are any."""
         seen = self._seen_by(talliers)
         counted = shortcut.count(cases.operands, cases.results[0], cases.bins, seen)
         if counted is None or len(counted.left) == len(cases):
@@ -195,7 +205,7 @@ class Judgement:
                 if self.samples[tallier.reading].has_room:
                     cases.note_failures(tallier.reading, failed, _SAMPLING_STRIDE)
             self._audit_shortcut(tallier, cases, passed)
-        return cases.at(left)
+        return cases.at(left) if len(left) else None
 
     def _audit_shortcut(self, tallier: Tallier, cases: Selection, passed: Mapping[int, bool]) -> None:
         """Audit the verdicts, by position, of cases that did not meet the full rules."""

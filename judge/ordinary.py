@@ -4,6 +4,7 @@ A case is ordinary if its operands, its right answer and its result are all norm
 applies but the bound and the sign, and the difference of two codes is their distance in steps.
 """
 
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ from regulp.judge.rules import ERROR_UNITS, GREATEST_ERROR, MOST_STEPS, ROUNDS_D
 from regulp.oracles.answers import Flags
 from regulp.spec import Claim
 
+_ENDLESS = 2.0**127
 FAR_BINADES = 101
 """A result this far above its exact value has the greatest error, and one this far below is as good as 0."""
 
@@ -54,14 +56,17 @@ class Limits(NamedTuple):
     error_tail: Any
     """The part of the error seen that float32 rounded away."""
 
-    @classmethod
-    def of(cls, claim: Claim, element: FloatFormat, seen: Seen, only_bin: int) -> "Limits":
-        units = float(seen.errors[only_bin])
-        error = (units + ROUNDS_DOWN) / ERROR_UNITS if units < GREATEST_ERROR else 2.0**127
-        layout = element.fraction_bits, element.bits - 1, element.largest_code
-        steps = MOST_STEPS if claim.real_ulp else claim.ulp, seen.passing_steps, seen.failing_steps
-        errors = claim.real_ulp or 2.0**127, error, error - float(f32(error))
-        return cls(*np.array([*layout, *steps], np.int32), *np.array(errors, np.float32))
+
+@lru_cache(maxsize=8)
+def limits_of(claim: Claim, error_seen: float, passing_steps: int, failing_steps: int) -> Limits:
+    """Return the limits in one bin, given what has been `Seen`."""
+    element = claim.destination
+    assert isinstance(element, FloatFormat)
+    error = (error_seen + ROUNDS_DOWN) / ERROR_UNITS if error_seen < GREATEST_ERROR else _ENDLESS
+    layout = element.fraction_bits, element.bits - 1, element.largest_code
+    steps = MOST_STEPS if claim.real_ulp else claim.ulp, passing_steps, failing_steps
+    errors = claim.real_ulp or _ENDLESS, error, error - float(f32(error))
+    return Limits(*np.array([*layout, *steps], np.int32), *np.array(errors, np.float32))
 
 
 @inline

@@ -17,7 +17,7 @@ from regulp.formats.jit import f32, i32, inline, kernel, shifted_left, shifted_r
 from regulp.judge.classes import classify_operands
 from regulp.judge.counting import Bytes, Integers
 from regulp.judge.grading import rules_for
-from regulp.judge.ordinary import Counted, Limits, Seen, count_ordinary, gather
+from regulp.judge.ordinary import Counted, Limits, Seen, count_ordinary, gather, limits_of
 from regulp.judge.rules import ERROR_UNITS, ROUNDS_DOWN
 from regulp.oracles import fast
 from regulp.oracles.answers import Flags
@@ -139,7 +139,7 @@ class Screen:
         limit_by_bin = (errors * (_STEP / ERROR_UNITS)).astype(np.int32) - abs(marks.doubt)
         if isinstance(bins, int):
             if (seen.failing_steps or seen.passing_steps > 1) and not claim.is_complex:
-                limits = Limits.of(claim, self._element, seen, bins)
+                limits = limits_of(claim, float(seen.errors[bins]), *seen[1:])
             limit_by_bin, bins = limit_by_bin[bins : bins + 1], np.empty(0, np.uint8)
         if claim.is_complex:
             # Both components are in the value's bin, and each is sifted as a case of its own.

@@ -112,7 +112,8 @@ class Tallier:
     def add_unremarkable(self, histogram: Sequence[int] | Integers) -> None:
         """Count, by their steps, cases that exceed nothing that was `seen`."""
         self.counts.histogram[: len(histogram)] += histogram
-        self.counts.max_steps[0] = max(self.counts.max_steps[0], histogram[1] > 0)
+        if histogram[1] and not self.counts.max_steps[0]:
+            self.counts.max_steps[0] = 1
 
     def add_over_bound(self, cases: int, only_bin: int, operands: Sequence[Bits], failed: Flags) -> None:
         """Count unremarkable cases as ordinary failures, whose extent is that of the `failed` operands."""

@@ -7,6 +7,7 @@ within that bound of a tie or a limit is left to the screen and the full rules, 
 
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -35,6 +36,7 @@ from regulp.judge.ordinary import (
     count_ordinary,
     gather,
     in_ulps,
+    limits_of,
 )
 from regulp.judge.rules import MOST_STEPS
 from regulp.oracles import fast
@@ -87,18 +89,28 @@ class Tiles:
         assert function.third_derivative
         if len(codes) % TILE or not isinstance(bins, int):
             return None
-        exact, (x,) = self._evaluate([operands[0].reshape(-1, TILE)[:, ::_MIDDLE]])
-        low, high = sorted((x[0], x[-1] + (x[1] - x[0]) / _MIDDLE))
+        exact, (x,) = self._evaluate([operands[0][0] + _points(len(codes))])
+        gap = x[1] - x[0]
+        low, high = sorted((x[0], x[-1] + gap / _MIDDLE))
         # A listed result must be exact, and a failure at a subnormal operand is of another kind.
         listed = any(low <= operand <= high for operand, _ in function.exact_values)
         if listed or not min(abs(low), abs(high)) >= FLOAT.smallest_normal:
             return None
-        error = _INTERPOLATION_ERROR * abs(x[1] - x[0]) ** 3 * function.third_derivative(low, high)
+        error = _INTERPOLATION_ERROR * abs(gap) ** 3 * function.third_derivative(low, high)
         failed = np.zeros(len(codes) if seen.failing_steps else 0, np.bool_)
         counted = Counted(np.empty(len(codes), np.int64), failed, np.zeros(len(STEP_BUCKETS), np.int64))
-        errors, limits = (self._relative_error, float(error)), Limits.of(self._claim, element, seen, bins)
+        errors, limits = (
+            (self._relative_error, float(error)),
+            limits_of(self._claim, float(seen.errors[bins]), *seen[1:]),
+        )
         found = _count(exact, errors, widened(element, codes), element.min_exponent, limits, counted)
         return Counted(counted.left[:found], failed, counted.histogram)
+
+
+@lru_cache(maxsize=4)
+def _points(cases: int) -> Bits:
+    """Return the positions at which the parabolas meet the function."""
+    return (np.arange(0, cases, TILE)[:, None] + np.arange(0, TILE, _MIDDLE)).astype(np.uint32).ravel()
 
 
 @kernel

@@ -71,27 +71,30 @@ def evaluated(definition: Callable[..., Real], operands: Sequence[float]) -> Rea
 
 
 def as_fraction(value: Real) -> Fraction:
+    return Fraction(*_as_ratio(value))
+
+
+def _as_ratio(value: Real) -> tuple[int, int]:
     if isinstance(value, float | int | Fraction):
-        return Fraction(value)
+        return value.as_integer_ratio()
     negative, mantissa, exponent, _ = value._mpf_
     whole, exponent = -int(mantissa) if negative else int(mantissa), int(exponent)
-    return Fraction(whole << max(exponent, 0), 1 << max(-exponent, 0))
+    return whole << max(exponent, 0), 1 << max(-exponent, 0)
 
 
-def binade(magnitude: Fraction) -> int:
-    """Return floor(log2) of a positive number."""
-    top, bottom = magnitude.as_integer_ratio()
+def binade(top: int, bottom: int) -> int:
+    """Return floor(log2) of the ratio of two positive numbers."""
     estimate = top.bit_length() - bottom.bit_length()
     return estimate - (top << max(-estimate, 0) < bottom << max(estimate, 0))
 
 
 def spacing(magnitude: Fraction, destination: Format) -> Fraction:
-    return Fraction(2) ** _spacing_exponent(magnitude, destination)
+    return Fraction(2) ** _spacing_exponent(*magnitude.as_integer_ratio(), destination)
 
 
-def _spacing_exponent(magnitude: Fraction, destination: Format) -> int:
+def _spacing_exponent(top: int, bottom: int, destination: Format) -> int:
     if isinstance(destination, FloatFormat):
-        return destination.spacing_exponent(binade(magnitude) if magnitude else destination.min_exponent)
+        return destination.spacing_exponent(binade(top, bottom) if top else destination.min_exponent)
     return 0
 
 
@@ -99,11 +102,11 @@ def round_to(value: Real, destination: Format, mode: Rounding = Rounding.RINT) -
     """Round `value` once, as if the format went on past its largest value."""
     if is_special(value):
         return float(value)
-    magnitude, negative = abs(as_fraction(value)), value < 0
-    exponent = _spacing_exponent(magnitude, destination)
+    top, bottom = _as_ratio(value)
+    exponent, negative = _spacing_exponent(abs(top), bottom, destination), top < 0
     # Both are scaled to whole numbers.
-    step = magnitude.denominator << max(exponent, 0)
-    steps, rest = divmod(magnitude.numerator << max(-exponent, 0), step)
+    step = bottom << max(exponent, 0)
+    steps, rest = divmod(abs(top) << max(-exponent, 0), step)
     up = {
         Rounding.RINT: 2 * rest > step or (2 * rest == step and steps % 2 == 1),
         Rounding.ROUND: 2 * rest >= step,

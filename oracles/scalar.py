@@ -198,7 +198,7 @@ def _hybrid(claim: Claim, code: int, value: float, reading: Reading) -> Element:
     if exact.is_special(value) or abs(value) < HIFLOAT8.smallest / 2:
         return nearest
     magnitude = Fraction(abs(value))
-    if abs(exact.binade(magnitude)) <= HYBRID_ROUNDS_WITHIN:
+    if abs(exact.binade(*magnitude.as_integer_ratio())) <= HYBRID_ROUNDS_WITHIN:
         return nearest
     step = exact.spacing(magnitude, HIFLOAT8)
     steps, rest = divmod(magnitude, step)

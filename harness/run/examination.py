@@ -39,7 +39,7 @@ class Examination:
     @property
     def has_failed(self) -> bool:
         """Whether anything so far has failed outside the deviations."""
-        return bool(self.judgement.closest.unexcused or (self.survey and self.survey.log.by_route.total()))
+        return self.judgement.has_failed or bool(self.survey and self.survey.log.by_route.total())
 
     def run(self, batch: Batch) -> list[Bits]:
         """Run and judge a batch that is not in the plan, and return its results."""

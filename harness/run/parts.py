@@ -99,7 +99,7 @@ class PartRunner:
         def planned() -> Iterator[Batch]:
             nonlocal finished
             for batch in plan.batches(work.part, self.caller.target.batch_cases):
-                if not (finished := not (self.first_failure and judgement.closest.unexcused)):
+                if not (finished := not (self.first_failure and judgement.has_failed)):
                     return
                 yield batch
 

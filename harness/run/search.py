@@ -59,7 +59,7 @@ def search(
     bits = [field.format.bits for field in claim.operands]
 
     def explore(rank: int, *widths: int) -> None:
-        if judgement.closest.unexcused:
+        if judgement.has_failed:
             raise _StopError
         centres = judgement.closest.worst_operands() or fallback
         batch = Batch(_neighbours(claim, centres[rank % len(centres)], widths, noise), next(starts))

@@ -58,8 +58,11 @@ _ROOT_HALF = 0x3F3504F3
 
 def approximate(claim: Claim, data: Sequence[Bits]) -> Bits:
     operation = claim.operation
-    if claim.source is FLOAT and len(data[0]) > 1 and _on_a_plateau(operation, data[0]):
-        return np.full(len(data[0]), approximate(claim, [data[0][:1]])[0])
+    for low, high in _PLATEAUS.get(operation, ()) if claim.source is FLOAT and len(data[0]) > 1 else ():
+        if low <= int(data[0][0]) <= high:
+            codes = np.empty(len(data[0]), claim.destination.storage)
+            if _fill_if_within(flat(data[0]), low, high, _result_of(claim, low), codes):
+                return codes
     # The loops flush float themselves, which saves passes over the batch.
     if claim.source is FLOAT:
         values = [flat(codes).view(np.float32) for codes in data]
@@ -82,16 +85,16 @@ def approximate(claim: Claim, data: Sequence[Bits]) -> Bits:
     return narrow(results, claim, last_mode)
 
 
-def _on_a_plateau(operation: Operation, codes: Bits) -> bool:
-    plateaus = _PLATEAUS.get(operation, ())
-    return any(low <= codes[0] <= high and _all_within(flat(codes), low, high) for low, high in plateaus)
+@cache
+def _result_of(claim: Claim, code: int) -> Any:
+    return approximate(claim, [np.array([code], np.uint32)])[0]
 
 
 @kernel
-def _all_within(codes: Bits, low: int, high: int) -> bool:
+def _fill_if_within(codes: Bits, low: int, high: int, result: Any, results: Bits) -> bool:
     furthest, first = u32(0), u32(low)
     for i in range(len(codes)):
-        furthest = max(furthest, u32(codes[i] - first))
+        furthest, results[i] = max(furthest, u32(codes[i] - first)), result
     return bool(furthest <= high - low)
 
 
