@@ -150,6 +150,7 @@ i32: Callable[[Any], Any] = np.int32
 u32: Callable[[Any], Any] = np.uint32
 f32: Callable[[Any], Any] = np.float32
 f64: Callable[[Any], Any] = np.float64
+u64: Callable[[Any], Any] = np.uint64
 i64: Callable[[Any], Any] = np.int64
 shifted_left: Callable[[Any, Any], Any] = _shift("shl")
 shifted_right: Callable[[Any, Any], Any] = _shift("lshr")

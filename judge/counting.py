@@ -1,4 +1,4 @@
-"""Compiled loops that count grades and digest outputs."""
+"""Compiled loops that count grades."""
 
 from typing import NamedTuple
 
@@ -12,8 +12,6 @@ from regulp.judge.rules import NO_DISTANCE, Errors, Steps, Violations
 Integers = NDArray[np.int64]
 Bytes = NDArray[np.uint8]
 
-_RUN = 256
-_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 BUCKET_TOPS = (0, 1, 2, 3, 4, 16, 256, 65536, NO_DISTANCE - 1)
 """The most steps in each bucket of a histogram but the last."""
 
@@ -97,60 +95,6 @@ def extend(lowest: Bits, highest: Bits, groups: Bytes, seen: Integers, extents: 
             inside = groups[i] == np.uint8(group)
             low, high = min(low, where(inside, lowest[i], every)), max(high, where(inside, highest[i], none))
         extents[group, 0], extents[group, 1] = min(extents[group, 0], low), max(extents[group, 1], high)
-
-
-@inline
-def _weight(scrambled: np.uint64) -> np.uint64:
-    """Make an odd weight from a position times `_MULTIPLIER`, so that any one changed output shows."""
-    return (scrambled ^ (scrambled >> np.uint64(29))) | np.uint64(1)
-
-
-@inline
-def _factor(code: np.uint64) -> np.uint64:
-    """Return one less than the number by which an output's weight is multiplied."""
-    return np.uint64(code) ^ (np.uint64(code) >> np.uint64(32))
-
-
-@kernel
-def digest_run(codes: Bits, start: int) -> np.uint64:
-    """Return the digest of consecutive outputs."""
-    # Vector units have no 64-bit product, so the weights come by addition and are multiplied in halves.
-    low, high, scrambled = np.uint64(0), np.uint64(0), np.uint64(start) * _MULTIPLIER
-    for i in range(len(codes)):
-        weight, scrambled = _weight(scrambled), scrambled + _MULTIPLIER
-        low += _factor(codes[i]) * np.uint64(np.uint32(weight)) + weight
-        high += _factor(codes[i]) * (weight >> np.uint64(32))
-    return low + (high << np.uint64(32))
-
-
-@kernel
-def digest_constant(codes: Bits, start: int) -> tuple[np.uint64, bool]:
-    """Say whether consecutive outputs are all the same, and if they are, return their digest more quickly."""
-    weights, scrambled = np.uint64(0), np.uint64(start) * _MULTIPLIER
-    varied = codes.dtype.type(codes[0] ^ codes[-1])
-    # In short runs, the wait for memory overlaps the work on the weights.
-    for first in range(0, len(codes) if varied == 0 else 0, _RUN):
-        run = codes[first : first + _RUN]
-        for i in range(len(run)):
-            varied = codes.dtype.type(varied | (run[i] ^ codes[0]))
-        for _ in range(len(run)):
-            weights, scrambled = weights + _weight(scrambled), scrambled + _MULTIPLIER
-    return weights * (_factor(codes[0]) + np.uint64(1)), varied == 0
-
-
-@kernel
-def digest_scattered(
-    columns: tuple[Bits, ...], start: int, positions: Integers, bins: Bytes, digests: NDArray[np.uint64]
-) -> None:
-    """Add cases' outputs to their bins' digests. Positions count from `start`, by default one by one."""
-    consecutive = np.uint64(start) * _MULTIPLIER
-    for i in range(len(bins)):
-        scrambled = np.uint64(start + positions[i]) * _MULTIPLIER if len(positions) else consecutive
-        total, consecutive = np.uint64(0), consecutive + _MULTIPLIER
-        for column in range(len(columns)):
-            total += (_factor(columns[column][i]) + np.uint64(1)) * _weight(scrambled)
-            scrambled += _MULTIPLIER << np.uint64(48)
-        digests[bins[i]] += total
 
 
 @kernel

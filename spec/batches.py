@@ -11,6 +11,8 @@ from regulp.formats import Bits
 from regulp.spec.claims import Claim
 from regulp.spec.errors import InputError
 
+SWEEP_POSITIONS = 1 << 39
+"""The cases of a sweep are numbered from here, by their operands' bits."""
 UNPLANNED_POSITIONS = 1 << 40
 """Cases that a run adds to a claim's plan are numbered from here, past every planned one."""
 

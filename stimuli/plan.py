@@ -82,8 +82,7 @@ class Plan:
             blocks = budget_cases(claim, self.seed, part, BUDGET_PART_LANES)
         else:
             blocks = iter([planned_cases(claim, self.profile, self.seed)])
-        # The first 2^32 positions are a sweep's own.
-        step, start = max(batch_cases // claim.span, claim.cases_per_register), (part + self.is_sweep) << 32
+        step, start = max(batch_cases // claim.span, claim.cases_per_register), part << 32
         for operands in blocks:
             for offset in range(0, len(operands[0]), step):
                 batch = Batch(tuple(operand[offset : offset + step] for operand in operands), start + offset)
@@ -105,10 +104,7 @@ class Plan:
 
     @cached_property
     def _sweep_parts(self) -> list[tuple[int, int]]:
-        """The first and the stop position of each part of the sweep.
-
-        A position is the operands' bits side by side, the lead operand's on top.
-        """
+        """The first and the stop input of each part of the sweep, as `sweep` takes them."""
         lead_bits = self.claim.operands[self.claim.lead].format.bits
         below, size = self.claim.input_bits - lead_bits, SWEEP_PART_CASES
         ranges = self.ranges or (InputRange(0, (1 << lead_bits) - 1),)

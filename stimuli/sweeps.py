@@ -7,11 +7,11 @@ import numpy as np
 from regulp.formats import FLOAT, Bits
 from regulp.formats.jit import kernel
 from regulp.spec import Claim
-from regulp.spec.batches import Batch
+from regulp.spec.batches import SWEEP_POSITIONS, Batch
 
 
 def sweep(claim: Claim, first: int, stop: int, batch_cases: int) -> Iterator[Batch]:
-    """Yield the inputs at positions `first` to `stop` - 1. A position has the lead operand on top."""
+    """Yield the inputs from `first` to `stop` - 1, each the operands' bits with the lead operand on top."""
     lanes = claim.cases_per_register
     for aligned in range(first - first % batch_cases, stop, batch_cases):
         low, high = max(first, aligned), min(stop, aligned + batch_cases)
@@ -19,7 +19,7 @@ def sweep(claim: Claim, first: int, stop: int, batch_cases: int) -> Iterator[Bat
         wanted = None if (start, end) == (low, high) else np.arange(low - start, high - start)
         in_one_binade = start >> FLOAT.fraction_bits == (end - 1) >> FLOAT.fraction_bits
         consecutive = claim.input_bits == claim.source.bits == 32 and wanted is None and in_one_binade
-        yield Batch(_inputs(claim, start, end - start), start, wanted, consecutive)
+        yield Batch(_inputs(claim, start, end - start), SWEEP_POSITIONS + start, wanted, consecutive)
 
 
 def _inputs(claim: Claim, start: int, cases: int) -> tuple[Bits, ...]:
