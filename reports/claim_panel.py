@@ -18,7 +18,7 @@ def findings(claim: ClaimResult) -> list[tuple[str, str]]:
         "Promised": claim.promise.text,
         "Custom": claim.promise.custom and "Set by the spec file; it differs from the vendor's table.",
         "Worst": claim.checked and wording.worst_error(claim),
-        "Failures": claim.failed and f"{phrases.failure_count(claim)}: {wording.failure_kinds(claim)}",
+        "Failures": claim.failed and f"{phrases.failure_count(claim)}: {wording.failure_kinds(claim.tally)}",
         "Failing inputs": claim.failed and wording.failing_inputs(claim),
         "Routes": _routes(claim),
         "Failed tests": wording.failed_tests(claim),

@@ -2,12 +2,11 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
-from itertools import groupby
 
 from regulp.formats import FORMATS
 from regulp.results.evidence import Places
 from regulp.results.phrases import counted
-from regulp.results.places import cores_in, cores_text
+from regulp.results.places import cores_in, cores_text, runs_of
 from regulp.results.record import ClaimResult, Record
 from regulp.spec import REGISTER_BITS
 
@@ -42,7 +41,7 @@ def core_maps(result: ClaimResult, record: Record, most_bytes: int) -> list[Core
     maps, core_counts = [], {each.name: each.cores for each in record.devices}
     for device in failing:
         by_core, cells = places.by_core[device], lanes_by_core[device]
-        runs = [(core, *run) for core, lanes in cells.items() for run in _runs(set(lanes))]
+        runs = [(core, run) for core, lanes in cells.items() for run in runs_of(lanes)]
         drawn = runs[: max(most_bytes // len(failing) - _BYTES_PER_MAP, 0) // _BYTES_PER_RUN + 16]
         lanes = {lane for by_lane in cells.values() for lane in by_lane}
         width = max(_lanes_in_register(result), max(lanes, default=0) + 1)
@@ -55,8 +54,8 @@ def core_maps(result: ClaimResult, record: Record, most_bytes: int) -> list[Core
                 cores=max(max(by_core) + 1, core_counts.get(device, 0)),
                 lanes=width,
                 summary=f"{counted(failures, 'failure')} in {' and '.join(where)}",
-                rows="".join(f"M0 {core}h{width}v{length}H0z" for core, length in _runs(set(by_core))),
-                cells="".join(f"M{lane} {core}.5h{length}" for core, lane, length in drawn),
+                rows="".join(f"M0 {run[0]}h{width}v{len(run)}H0z" for run in runs_of(by_core)),
+                cells="".join(f"M{run[0]} {core}.5h{len(run)}" for core, run in drawn),
                 is_complete=is_complete,
             )
         )
@@ -85,9 +84,3 @@ def _lanes_in_register(result: ClaimResult) -> int:
     pair = 2 * FORMATS[result.promise.lead_format].bits
     widths = [FORMATS[name].bits if name in FORMATS else pair for name in result.promise.dtype.split("-")]
     return REGISTER_BITS // max(8, *widths)
-
-
-def _runs(numbers: set[int]) -> list[tuple[int, int]]:
-    """Return the start and length of each run of consecutive numbers."""
-    runs = ([n for _, n in run] for _, run in groupby(enumerate(sorted(numbers)), lambda p: p[1] - p[0]))
-    return [(run[0], len(run)) for run in runs]

@@ -2,11 +2,13 @@
 
 import json
 from collections.abc import Iterator, Mapping
+from functools import reduce
 
 import yaml
 
 from regulp.formats import FORMATS
 from regulp.reports.causes import exact_matches
+from regulp.results.combining import joint_extent
 from regulp.results.evidence import MOST_STEPS, Extent, Kind, Verdict
 from regulp.results.phrases import KIND_WORDS, one_line, printable
 from regulp.results.places import failing_routes, is_local, whereabouts
@@ -65,11 +67,9 @@ def _comments(record: Record) -> Iterator[str]:
 def _models(claim: ClaimResult) -> dict[str, str]:
     """Return the models that fit, or none beside known failures, which may be all that was compared."""
     found = claim.evidence.diagnosis
-    return (
-        found.models
-        if found and exact_matches(claim) and claim.tally.extents and not claim.tally.known
-        else {}
-    )
+    if found and exact_matches(claim) and claim.tally.extents and not claim.tally.known:
+        return found.models
+    return {}
 
 
 def _scopes(claim: ClaimResult) -> Iterator[tuple[str, dict[str, object]]]:
@@ -87,19 +87,17 @@ def _scopes(claim: ClaimResult) -> Iterator[tuple[str, dict[str, object]]]:
 
 
 def _conditions(claim: ClaimResult, extents: Mapping[Kind, Extent]) -> dict[str, object]:
-    steps = max(MOST_STEPS if each.max_steps is None else each.max_steps for each in extents.values())
-    lowest = map(min, zip(*(extent.lowest for extent in extents.values()), strict=False))
-    highest = map(max, zip(*(extent.highest for extent in extents.values()), strict=False))
+    reach = reduce(joint_extent, extents.values())
     conditions: dict[str, object] = {"kinds": [kind.value for kind in Kind if kind in extents]}
     if routes := failing_routes(claim.evidence.places):
         conditions["routes"] = routes
-    if steps < MOST_STEPS:
-        conditions["max_steps"] = steps
+    if reach.max_steps is not None and reach.max_steps < MOST_STEPS:
+        conditions["max_steps"] = reach.max_steps
     element = FORMATS[claim.promise.lead_format]
     operands = next((case.operands for case in claim.tally.failures), [])
     magnitudes = {
         operand.name: _Quoted(f"{element.hex(low)}:{element.hex(high)}")
-        for operand, low, high in zip(operands, lowest, highest, strict=False)
+        for operand, low, high in zip(operands, reach.lowest, reach.highest, strict=False)
         if operand.name != "mask"
     }
     return conditions | ({"magnitudes": magnitudes} if magnitudes else {})

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from regulp.results.combining import first_of_each
 from regulp.results.evidence import MOST_ERROR, MOST_STEPS, Case, Kind, Shown
 from regulp.results.phrases import KIND_WORDS, one_line, printable, settings, steps, ulps
 from regulp.results.record import ClaimResult
@@ -98,28 +99,28 @@ def ranked_failures(result: ClaimResult) -> list[Case]:
     cases = tally.failures or earlier or tally.known_failures
     # The failures are kept by steps, so the largest real errors are often only in `worst`.
     if not (tally.known and (tally.failures or earlier)):
-        cases = _distinct(cases + [case for case in tally.worst if case.kind])
+        cases = first_of_each(cases + [case for case in tally.worst if case.kind], _key)
     by_error = sorted(cases, key=lambda case: -(case.error or 0))
     by_steps = sorted(by_error, key=lambda case: -(case.steps or 0))
     one_of_each = {(case.kind, case.steps is None): case for case in reversed(by_error)}
     leaders = [*by_error[:1], *by_steps[:1], *(c for c in by_error if c in one_of_each.values())]
-    return _distinct(leaders + by_error)
+    return first_of_each(leaders + by_error, _key)
 
 
 def telling_cases(result: ClaimResult, most: int) -> list[tuple[str, Case]]:
     """Label up to `most` failures, and the shrunk one. A claim without failures has its largest errors."""
     failures, largest = ranked_failures(result), result.tally.worst
     if not result.promise.has_bound:
-        return [("", case) for case in _distinct(largest[: max(most - len(failures), 1)] + failures)[:most]]
+        cases = first_of_each(largest[: max(most - len(failures), 1)] + failures, _key)
+        return [("", case) for case in cases[:most]]
     cases = (failures or largest)[:most]
     shrunk = result.evidence.minimal
     labelled = [("shrunk: " * (shrunk is not None and _key(case) == _key(shrunk)), case) for case in cases]
     # Where the failures are small, the largest error that a report quotes can be that of a passing case.
     quoted = failures and has_distance(failures[0]) and (failures[0].error or 0) < result.max_error
     if quoted and largest and not largest[0].kind:
-        labelled = [labelled[0], ("the largest error, in a case that passes: ", largest[0]), *labelled[1:]][
-            :most
-        ]
+        labelled.insert(1, ("the largest error, in a case that passes: ", largest[0]))
+        del labelled[most:]
     if shrunk and most > 1 and not any(label for label, _ in labelled):
         labelled.insert(1, ("shrunk: ", shrunk))
     return labelled
@@ -127,10 +128,3 @@ def telling_cases(result: ClaimResult, most: int) -> list[tuple[str, Case]]:
 
 def _key(case: Case) -> tuple[Kind | None, str]:
     return case.kind, " ".join(bits for shown in case.operands + case.got for bits in shown.bits)
-
-
-def _distinct(cases: list[Case]) -> list[Case]:
-    first: dict[tuple[Kind | None, str], Case] = {}
-    for case in cases:
-        first.setdefault(_key(case), case)
-    return list(first.values())

@@ -86,7 +86,7 @@ def _failure_row(claim: ClaimResult) -> Iterator[str]:
         claim.promise.text + (" (custom)" if claim.promise.custom else ""),
         wording.failure_share(claim),
         wording.worst_error(claim),
-        whereabouts(claim) or wording.diagnosis(claim) or wording.failure_kinds(claim),
+        whereabouts(claim) or wording.diagnosis(claim) or wording.failure_kinds(claim.tally),
     )
     return map(_text, cells)
 

@@ -21,8 +21,8 @@ MESSAGE_LINES = 12
 STALE_ENTRIES = 4
 
 
-def print_summary(record: Record, folder: Path | None) -> None:
-    """Print what went wrong, the matrix and the verdict. `folder` holds the reports, if there are any."""
+def print_summary(record: Record, folder: Path) -> None:
+    """Print what went wrong, the matrix and the verdict. `folder` holds the reports."""
     record = sealed(record)
     console = Console()
     width = min(max(console.width, 60), 120)
@@ -118,11 +118,10 @@ def _other_findings(findings: list[summary.Finding], width: int, room: int) -> l
     return lines
 
 
-def _closing(record: Record, folder: Path | None) -> Iterator[Text]:
+def _closing(record: Record, folder: Path) -> Iterator[Text]:
     for note in deviations.stale_notes(record, STALE_ENTRIES):
         yield line(f"Stale deviation: {note}")
-    if folder:
-        yield line(f"Report: {folder / 'report.html'}")
+    yield line(f"Report: {folder / 'report.html'}")
     for label, words in summary.qualifications(record).items():
         label = f"{label} (*)" if label == "Custom spec" else label
         if "\n" in words.strip():

@@ -1,10 +1,13 @@
 """The words for a claim's result that every rendering shares."""
 
+from functools import reduce
+
 from regulp.formats import FORMATS, FloatFormat
 from regulp.reports import causes
 from regulp.reports.examples import describe_case, has_distance, mismatch, ranked_failures, telling_cases
 from regulp.results import bins
-from regulp.results.evidence import MOST_DISTINCT, STEP_BUCKETS, Case
+from regulp.results.combining import joint_extent
+from regulp.results.evidence import MOST_DISTINCT, STEP_BUCKETS, Case, Tally
 from regulp.results.phrases import (
     KIND_WORDS,
     counted,
@@ -32,8 +35,8 @@ def failure_share(result: ClaimResult) -> str:
     return f"{result.failed:,} of {result.checked:,}{outside}{repeats_note(result)}"
 
 
-def failure_kinds(result: ClaimResult) -> str:
-    by_kind = result.tally.by_kind
+def failure_kinds(tally: Tally) -> str:
+    by_kind = tally.by_kind
     return ", ".join(f"{words} {by_kind[kind]:,}" for kind, words in KIND_WORDS.items() if by_kind.get(kind))
 
 
@@ -72,7 +75,7 @@ def worst_error(result: ClaimResult, *, brief: bool = False) -> str:
 
 def measurement(result: ClaimResult) -> str:
     """Sum up a claim that has no bound."""
-    wrong = f"; {result.failed:,} wrong at any bound ({failure_kinds(result)})" if result.failed else ""
+    wrong = f"; {result.failed:,} wrong at any bound ({failure_kinds(result.tally)})" if result.failed else ""
     return f"at worst {worst_error(result)}, in {counted(result.checked, 'case')}{wrong}"
 
 
@@ -92,15 +95,14 @@ def _extents(result: ClaimResult) -> list[str]:
     extents = [*tally.extents.values(), *tally.known_extents.values()]
     examples = tally.failures + tally.known_failures
     failing = {index for index, count in tally.failed_by_bin.items() if count}
-    if not examples or sum(extent.count for extent in extents) < result.failed:
+    if not (examples and extents) or sum(extent.count for extent in extents) < result.failed:
         # Release 0.1.0 kept no extent of known failures, but only the plot's bins.
         ranges = listed(bins.describe_ranges(promise.lead_format, failing), 3)
         return [f"{promise.lead_operand} somewhere within {ranges}"] if ranges else []
-    lowest = map(min, zip(*(extent.lowest for extent in extents), strict=False))
-    highest = map(max, zip(*(extent.highest for extent in extents), strict=False))
+    reach = reduce(joint_extent, extents)
     element, signs = FORMATS[promise.lead_format], bins.sign_bits(promise.lead_format, failing)
     words = []
-    for shown, low, high in zip(examples[0].operands, lowest, highest, strict=False):
+    for shown, low, high in zip(examples[0].operands, reach.lowest, reach.highest, strict=False):
         name, codes = shown.name, sorted({low, high})
         if isinstance(element, FloatFormat) and element.sign_bit:
             # Extents leave out the sign, which the bins tell for the lead operand.
@@ -138,7 +140,7 @@ def _claim_facts(result: ClaimResult) -> list[str]:
         "where": one_line(whereabouts(result)),
         "promised": result.promise.text + custom,
         "worst": worst_error(result),
-        "kinds": failure_kinds(result),
+        "kinds": failure_kinds(result.tally),
         "inputs": failing_inputs(result),
         "failed tests": failed_tests(result),
         "reading": reading(result),

@@ -11,6 +11,12 @@ from regulp.spec import InputError
 RENDERINGS = ("report.html", "report.md", "report.csv", "junit.xml")
 
 
+def make_folder(folder: Path) -> None:
+    if folder.exists() and not folder.is_dir():
+        raise InputError("is a file, where a folder for the reports is wanted", folder)
+    folder.mkdir(parents=True, exist_ok=True)
+
+
 def begin_reports(record: Record, folder: Path) -> None:
     """Before a run starts: leaves only its results.json, in which nothing has passed yet."""
     _remove(folder, RESULTS, *RENDERINGS)
@@ -54,9 +60,7 @@ def _holds_start_of(record: Record, folder: Path) -> bool:
 
 def _remove(folder: Path, *names: str) -> None:
     """Also sweeps up what a killed writer left half written."""
-    if folder.exists() and not folder.is_dir():
-        raise InputError("is a file, where a folder for the reports is wanted", folder)
-    folder.mkdir(parents=True, exist_ok=True)
+    make_folder(folder)
     for name in names:
         for path in (folder / name, *folder.glob(f".{name}.*.tmp")):
             path.unlink(missing_ok=True)

@@ -1,7 +1,7 @@
 """Adds up evidence. The sum is the same in any order, so workers, shards and resumes all agree."""
 
 import operator
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from typing import TypeVar
 
 from regulp.results.evidence import (
@@ -43,7 +43,7 @@ def combine(one: Evidence, other: Evidence) -> Evidence:
         ran_on=_joined(
             one.ran_on, other.ran_on, lambda a, b: a if a == b else cores_text(cores_in(f"{a},{b}"))
         ),
-        places=_places(one.places, other.places),
+        places=_either(one.places, other.places, _places),
         failed_after=min(filter(None, (one.failed_after, other.failed_after)), default=None),
         escalated=one.escalated + other.escalated,
         audited=one.audited + other.audited,
@@ -55,7 +55,7 @@ def combine(one: Evidence, other: Evidence) -> Evidence:
         observations=_joined(one.observations, other.observations, min),
         earlier=sorted(one.earlier + other.earlier, key=lambda attempt: attempt.ended),
         failed_tests=_joined(one.failed_tests, other.failed_tests, min),
-        diagnosis=_diagnoses(one.diagnosis, other.diagnosis),
+        diagnosis=_either(one.diagnosis, other.diagnosis, _diagnoses),
         minimal=min(shrunk, key=_simplicity, default=None),
         problem=min(problems, key=lambda p: (p.verdict is not Verdict.ERROR, p.message), default=None),
     )
@@ -64,21 +64,27 @@ def combine(one: Evidence, other: Evidence) -> Evidence:
 def worst_failures(cases: Iterable[Case]) -> list[Case]:
     """Keep a few distinct cases of each kind and suite, furthest from the right result first."""
     kept: list[Case] = []
-    for case in _distinct(cases, lambda case: -(1 << 62 if case.steps is None else case.steps)):
+    for case in _ranked(cases, lambda case: -(1 << 62 if case.steps is None else case.steps)):
         if sum((other.kind, other.suite) == (case.kind, case.suite) for other in kept) < FAILURES_PER_GROUP:
             kept.append(case)
     return kept
 
 
 def largest_errors(cases: Iterable[Case]) -> list[Case]:
-    return _distinct(cases, lambda case: -(case.error or 0.0))[:WORST_CASES]
+    return _ranked(cases, lambda case: -(case.error or 0.0))[:WORST_CASES]
 
 
-def _distinct(cases: Iterable[Case], rank: Callable[[Case], float]) -> list[Case]:
-    first: dict[str, Case] = {}
-    for case in sorted(cases, key=lambda case: (rank(case), case.position)):
-        first.setdefault(case.reproducer, case)
+def first_of_each(cases: Iterable[Case], key: Callable[[Case], Hashable]) -> list[Case]:
+    """Keep the first of the cases that share a key."""
+    first: dict[Hashable, Case] = {}
+    for case in cases:
+        first.setdefault(key(case), case)
     return list(first.values())
+
+
+def _ranked(cases: Iterable[Case], rank: Callable[[Case], float]) -> list[Case]:
+    in_order = sorted(cases, key=lambda case: (rank(case), case.position))
+    return first_of_each(in_order, lambda case: case.reproducer)
 
 
 def _simplicity(case: Case) -> tuple[int, int]:
@@ -92,13 +98,15 @@ def _joined(
     return dict(sorted({**one, **other, **both}.items()))
 
 
+def _either(one: Value | None, other: Value | None, join: Callable[[Value, Value], Value]) -> Value | None:
+    return join(one, other) if one and other else one or other
+
+
 def _digests(one: str, other: str) -> str:
     return f"{(int(one, 16) + int(other, 16)) % (1 << 64):016x}"
 
 
-def _diagnoses(one: Diagnosis | None, other: Diagnosis | None) -> Diagnosis | None:
-    if one is None or other is None:
-        return one or other
+def _diagnoses(one: Diagnosis, other: Diagnosis) -> Diagnosis:
     return Diagnosis(
         compared=one.compared + other.compared,
         models={name: phrase for name, phrase in one.models.items() if name in other.models},
@@ -113,12 +121,11 @@ def _diagnoses(one: Diagnosis | None, other: Diagnosis | None) -> Diagnosis | No
 
 
 def _likeness(one: Likeness, other: Likeness) -> Likeness:
-    first, second = one.differences, other.differences
     return Likeness(
         phrase=one.phrase,
         reproduced=one.reproduced + other.reproduced,
         extra=one.extra + other.extra,
-        differences=_traits(first, second) if first and second else first or second,
+        differences=_either(one.differences, other.differences, _traits),
     )
 
 
@@ -129,9 +136,7 @@ def _traits(one: Traits, other: Traits) -> Traits:
     )
 
 
-def _places(one: Places | None, other: Places | None) -> Places | None:
-    if one is None or other is None:
-        return one or other
+def _places(one: Places, other: Places) -> Places:
     return Places(
         by_core=_joined(one.by_core, other.by_core, lambda a, b: _joined(a, b, operator.add)),
         by_lane=_joined(one.by_lane, other.by_lane, operator.add),
@@ -141,7 +146,8 @@ def _places(one: Places | None, other: Places | None) -> Places | None:
     )
 
 
-def _extents(one: Extent, other: Extent) -> Extent:
+def joint_extent(one: Extent, other: Extent) -> Extent:
+    """Return how far the failures of both extents reach."""
     return Extent(
         count=one.count + other.count,
         max_steps=None
@@ -161,24 +167,22 @@ def _distinct_inputs(one: DistinctInputs, other: DistinctInputs) -> DistinctInpu
 
 def _tallies(one: Tally, other: Tally) -> Tally:
     histogram = _joined(one.histogram, other.histogram, operator.add)
-    return Tally.model_validate(
-        {
-            "failed": one.failed + other.failed,
-            "known": one.known + other.known,
-            "by_kind": _joined(one.by_kind, other.by_kind, operator.add),
-            "by_suite": _joined(one.by_suite, other.by_suite, operator.add),
-            "by_rule": _joined(one.by_rule, other.by_rule, operator.add),
-            "by_deviation": _joined(one.by_deviation, other.by_deviation, operator.add),
-            "extents": _joined(one.extents, other.extents, _extents),
-            "known_extents": _joined(one.known_extents, other.known_extents, _extents),
-            "distinct": _distinct_inputs(one.distinct, other.distinct),
-            "histogram": {bucket: histogram[bucket] for bucket in STEP_BUCKETS if bucket in histogram},
-            "max_steps": max(one.max_steps, other.max_steps),
-            "max_error": max(one.max_error, other.max_error),
-            "error_by_bin": _joined(one.error_by_bin, other.error_by_bin, max),
-            "failed_by_bin": _joined(one.failed_by_bin, other.failed_by_bin, operator.add),
-            "failures": worst_failures(one.failures + other.failures),
-            "known_failures": worst_failures(one.known_failures + other.known_failures),
-            "worst": largest_errors(one.worst + other.worst),
-        }
+    return Tally(
+        failed=one.failed + other.failed,
+        known=one.known + other.known,
+        by_kind=_joined(one.by_kind, other.by_kind, operator.add),
+        by_suite=_joined(one.by_suite, other.by_suite, operator.add),
+        by_rule=_joined(one.by_rule, other.by_rule, operator.add),
+        by_deviation=_joined(one.by_deviation, other.by_deviation, operator.add),
+        extents=_joined(one.extents, other.extents, joint_extent),
+        known_extents=_joined(one.known_extents, other.known_extents, joint_extent),
+        distinct=_distinct_inputs(one.distinct, other.distinct),
+        histogram={bucket: histogram[bucket] for bucket in STEP_BUCKETS if bucket in histogram},
+        max_steps=max(one.max_steps, other.max_steps),
+        max_error=max(one.max_error, other.max_error),
+        error_by_bin=_joined(one.error_by_bin, other.error_by_bin, max),
+        failed_by_bin=_joined(one.failed_by_bin, other.failed_by_bin, operator.add),
+        failures=worst_failures(one.failures + other.failures),
+        known_failures=worst_failures(one.known_failures + other.known_failures),
+        worst=largest_errors(one.worst + other.worst),
     )

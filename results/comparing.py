@@ -90,15 +90,12 @@ def _lost_coverage(old: ClaimResult, new: ClaimResult, was: Scope, now: Scope) -
         return f"{cores[0]} -> {cores[1]} cores"
     if new.coverage == "complete":
         return ""
-    ranges, earlier = (
-        tuple(map(InputRange.parse, scope.range.split(","))) if scope.range else () for scope in (now, was)
-    )
     # Counts vary a little with the seed and the release, so they decide only where there is no plan.
     ranked = was.profile in _PROFILES and now.profile in _PROFILES
     parts = (len(new.evidence.parts) * old.total_parts, len(old.evidence.parts) * new.total_parts)
     losses = {
-        f"range {was.range or 'all'} -> {now.range}": ranges
-        and (not earlier or InputRange.union(ranges + earlier) != ranges),
+        f"range {was.range or 'all'} -> {now.range}": now.range
+        and (not was.range or InputRange.union(now.ranges + was.ranges) != now.ranges),
         f"profile {was.profile} -> {now.profile}": ranked
         and _PROFILES.index(now.profile) < _PROFILES.index(was.profile),
         f"suites: only {', '.join(now.suites) or 'some'}": not set(was.suites) <= set(now.suites),
@@ -179,7 +176,7 @@ def _gained_failures(old: ClaimResult, new: ClaimResult, *, same_inputs: bool) -
     if not same_inputs:
         larger_share = now.failed * old.checked > was.failed * new.checked
         return "a larger share fails, though of other inputs" if larger_share else ""
-    if now.failed > was.failed or now.failed - now.known > was.failed - was.known:
+    if now.failed > was.failed or now.not_known > was.not_known:
         return "more failures"
     if any(count > was.failed_by_bin.get(index, 0) for index, count in now.failed_by_bin.items()):
         return "failures on other inputs"

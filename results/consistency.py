@@ -46,12 +46,11 @@ def _claim(claim: ClaimResult, entries: int) -> Iterator[str]:
 
 
 def _tally(tally: Tally, checked: int, entries: int) -> Iterator[str]:
-    unexcused = tally.failed - tally.known
     if not tally.known <= tally.failed <= checked:
         yield f"{tally.known} known of {tally.failed} failed of {checked} checked"
     if max(sum(tally.by_kind.values()), sum(tally.failed_by_bin.values())) > tally.failed:
         yield f"more failures are counted by kind or bin than the {tally.failed} in all"
-    if not unexcused and (tally.failures or any(extent.count for extent in tally.extents.values())):
+    if not tally.not_known and (tally.failures or any(extent.count for extent in tally.extents.values())):
         yield "failures are listed, but not counted"
     if tally.known > sum(tally.by_deviation.values()) or not all(
         0 <= entry < entries for entry in tally.by_deviation

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from regulp.results.evidence import Case, Evidence, Rule
-from regulp.results.verdicts import closest_reading
+from regulp.results.verdicts import closest_tally
 
 
 @dataclass(frozen=True, repr=False)
@@ -27,7 +27,7 @@ class Measured:
 
     @classmethod
     def of(cls, evidence: Evidence) -> Self:
-        tally = evidence.tallies[closest_reading(evidence)]
+        tally = closest_tally(evidence)
         steps, error = tally.max_steps, tally.max_error
         if tally.known:
             steps = max((case.steps or 0 for case in tally.failures), default=0)

@@ -12,10 +12,15 @@ _FEW = 3
 """Failures gather in a place when they are in no more cores, lanes or bits than this."""
 
 
+def runs_of(numbers: Iterable[int]) -> list[list[int]]:
+    """Sort numbers, and split them into runs of consecutive ones."""
+    numbered = enumerate(sorted(numbers))
+    return [[number for _, number in run] for _, run in groupby(numbered, lambda pair: pair[1] - pair[0])]
+
+
 def cores_text(cores: Iterable[int]) -> str:
     """Write a set of core numbers as in `0-54,56`."""
-    runs = ([core for _, core in run] for _, run in groupby(enumerate(sorted(cores)), lambda p: p[1] - p[0]))
-    return ",".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)
+    return ",".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs_of(cores))
 
 
 def cores_in(text: str) -> set[int]:

@@ -8,6 +8,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from regulp.results.evidence import Count, Evidence, Stored, Suite, Tally, Ulps, Verdict
+from regulp.spec.batches import InputRange
 from regulp.spec.terms import NO_BOUND
 
 FORMAT_VERSION = 1
@@ -125,6 +126,10 @@ class Scope(Stored):
     """The run should have ended with a probe of each claim after all the others, and did not."""
     inputs: str
     """A digest of the profile, seed, range and generators: equal digests mean equal planned inputs."""
+
+    @property
+    def ranges(self) -> tuple[InputRange, ...]:
+        return tuple(map(InputRange.parse, self.range.split(","))) if self.range else ()
 
 
 class DeviationEntry(Stored):

@@ -12,17 +12,18 @@ from regulp.spec import Claim, Operation
 
 def closest_reading(evidence: Evidence) -> str:
     """Name the reading with the fewest failures outside the deviations, then the fewest in all."""
+    tallies = evidence.tallies
+    return min(tallies, key=lambda name: (tallies[name].not_known, tallies[name].failed), default="")
 
-    def distance(name: str) -> tuple[int, int]:
-        tally = evidence.tallies[name]
-        return tally.not_known, tally.failed
 
-    return min(evidence.tallies, key=distance, default="")
+def closest_tally(evidence: Evidence) -> Tally:
+    """Return the tally of the closest reading, which is empty where nothing was judged."""
+    return evidence.tallies.get(closest_reading(evidence)) or Tally()
 
 
 def not_known(evidence: Evidence) -> int:
     """Count the failures that no deviation covers, under the reading that fits best."""
-    return min((tally.not_known for tally in evidence.tallies.values()), default=0)
+    return closest_tally(evidence).not_known
 
 
 def has_error(evidence: Evidence) -> bool:
@@ -69,8 +70,7 @@ def unstarted(claim: Claim, planned_parts: list[int], total_parts: int, *, compl
 
 def concluded(result: ClaimResult, evidence: Evidence) -> ClaimResult:
     """Return `result` with this evidence in place of its own, and the verdict that follows."""
-    reading = closest_reading(evidence)
-    tally = evidence.tallies.get(reading) or Tally()
+    tally = closest_tally(evidence)
     has_failed = tally.not_known or evidence.failed_tests or any(each.failed for each in evidence.earlier)
     if has_error(evidence):
         verdict = Verdict.ERROR
@@ -92,7 +92,7 @@ def concluded(result: ClaimResult, evidence: Evidence) -> ClaimResult:
             "failed": tally.failed,
             "max_steps": tally.max_steps,
             "max_error": tally.max_error,
-            "reading": reading,
+            "reading": closest_reading(evidence),
             "coverage": "complete" if complete else "sampled",
             "evidence": evidence,
         }

@@ -11,6 +11,7 @@ from regulp.judge.cases import Codes, show
 from regulp.judge.grading import ideal_code
 from regulp.oracles import scalar
 from regulp.spec import Claim, Reading
+from regulp.spec.batches import InputRange
 
 
 def expectation(claim: Claim, case: Codes) -> Iterator[str]:
@@ -49,11 +50,8 @@ def _under(claim: Claim, case: Codes, reading: Reading) -> Iterator[str]:
 
 
 def _set_text(element: Format, accepted: list[range]) -> str:
-    runs: list[range] = []
-    for run in sorted(filter(None, accepted), key=lambda run: run.start):
-        if runs and run.start <= runs[-1].stop:
-            run = range(runs[-1].start, max(run.stop, runs.pop().stop))
-        runs.append(run)
+    joined = InputRange.union(InputRange(run[0], run[-1]) for run in accepted if run)
+    runs = [range(each.first, each.last + 1) for each in joined]
     if sum(map(len, runs)) > 1 and np.isnan(first := element.decode(runs[0].start)):
         sign = "set" if np.signbit(first) else "clear"
         return "any NaN" if len(runs) > 1 else f"any NaN with its sign bit {sign}"

@@ -30,7 +30,7 @@ class GivenResult(Target):
 
     def __init__(self, claim: Claim, typed: str) -> None:
         words = typed.replace(",", " ").split()
-        formats = [field.format for field in claim.results for _ in range(field.width)]
+        formats = claim.result_formats
         try:
             codes = [int(word, 16) for word in words]
         except ValueError:

@@ -16,7 +16,7 @@ from filelock import FileLock, Timeout
 
 from regulp.harness.run.checkpoint import CHECKPOINT, Checkpoint
 from regulp.harness.run.settings import Settings
-from regulp.reports.writing import RENDERINGS
+from regulp.reports.writing import RENDERINGS, make_folder
 from regulp.results.record import Record
 from regulp.results.store import RESULTS, load_record
 from regulp.results.verdicts import has_judged
@@ -38,9 +38,7 @@ _BEGINNINGS = {
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
     """Keep other runs out of the folder."""
-    if folder.exists() and not folder.is_dir():
-        raise InputError("is a file, where a folder for the reports is wanted", folder)
-    folder.mkdir(parents=True, exist_ok=True)
+    make_folder(folder)
     try:
         lock = FileLock(folder / ".regulp-lock").acquire(blocking=False)
     except Timeout:

@@ -12,7 +12,6 @@ from regulp.results.record import DeviationEntry, Record, Scope, TargetInfo, Tim
 from regulp.results.store import load_record, results_path
 from regulp.results.verdicts import concluded, not_known, sealed, suites_of, unstarted
 from regulp.spec import InputError, load_spec
-from regulp.spec.batches import InputRange
 from regulp.stimuli.plan import Plan
 from regulp.stimuli.profiles import Profile
 
@@ -76,8 +75,8 @@ def _unstarted_record(checkpoint: Checkpoint) -> Record:
         raise InputError("not a checkpoint of regulp", checkpoint.path, 1) from None
     if run.get("spec") != spec.digest:
         raise InputError("was made with --spec, so it needs its results.json beside it", checkpoint.path)
-    limits = tuple(map(InputRange.parse, ranges.split(","))) if ranges else ()
-    plans = [Plan(spec.claim(name), profile, ranges=limits) for name in dict.fromkeys(p.claim for p in parts)]
+    names = dict.fromkeys(each.claim for each in parts)
+    plans = [Plan(spec.claim(name), profile, ranges=scope.ranges) for name in names]
     tallies = (tally for each in parts for tally in each.evidence.tallies.values())
     entries = 1 + max((entry for tally in tallies for entry in tally.by_deviation), default=-1)
     return Record(

@@ -11,7 +11,7 @@ from regulp.harness.run.calls import Caller
 from regulp.judge.cases import ROUTE_REGISTERS, codes_of, in_every_lane
 from regulp.judge.grading import same_results
 from regulp.results.evidence import Case, Evidence, Kind, Places
-from regulp.results.verdicts import closest_reading
+from regulp.results.verdicts import closest_tally
 from regulp.spec import Claim
 from regulp.spec.batches import UNPLANNED_POSITIONS, Batch
 
@@ -20,7 +20,7 @@ _RETRIES = 2
 
 def label_failures(evidence: Evidence, claim: Claim, caller: Caller, batches: Iterable[Batch] = ()) -> None:
     """Fill in `repeats` and `only_in_run_of` of the failures, given the planned batches that held them."""
-    tally = evidence.tallies[closest_reading(evidence)]
+    tally = closest_tally(evidence)
     if not tally.failed:
         return
     by_route: dict[str | None, list[Case]] = {}

@@ -8,8 +8,8 @@ from functools import cached_property
 from pydantic import BaseModel
 
 from regulp.harness.run.settings import Shard
-from regulp.results.evidence import Attempt, Evidence, Suite, Tally
-from regulp.results.verdicts import closest_reading, has_error
+from regulp.results.evidence import Attempt, Evidence, Suite
+from regulp.results.verdicts import closest_tally, has_error
 from regulp.spec import Claim
 from regulp.stimuli.plan import Plan
 
@@ -71,7 +71,7 @@ class Finished(BaseModel, defer_build=True):
     def trouble(self) -> Attempt | None:
         """Return what must stay in the record if this part is run again."""
         evidence = self.evidence
-        tally = evidence.tallies.get(closest_reading(evidence)) or Tally()
+        tally = closest_tally(evidence)
         error = evidence.problem.message if evidence.problem and has_error(evidence) else None
         attempt = Attempt(ended=self.ended, error=error, failed=tally.not_known, failures=tally.failures)
         return attempt if error or tally.not_known else None

@@ -23,6 +23,7 @@ from regulp.harness.vectors.manifest import (
     read_manifest,
 )
 from regulp.harness.vectors.writing import write_cases
+from regulp.results.store import replace_file
 from regulp.spec import Claim, InputError
 from regulp.stimuli.plan import Plan, inputs_digest
 from regulp.stimuli.profiles import Profile
@@ -80,9 +81,7 @@ def write_export(
         inputs=inputs_digest(profile, seed, None),
         claims=entries,
     ).sealed()
-    unfinished = folder / f".{MANIFEST}.part"
-    unfinished.write_text(manifest.model_dump_json(indent=1) + "\n", encoding="utf-8")
-    unfinished.replace(folder / MANIFEST)
+    replace_file(folder / MANIFEST, manifest.model_dump_json(indent=1) + "\n")
     return manifest
 
 

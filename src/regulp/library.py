@@ -20,8 +20,9 @@ from regulp.judge.judgement import Judgement
 from regulp.oracles.custom import custom_function
 from regulp.oracles.functions import FUNCTIONS
 from regulp.reports.examples import case_table, case_title
+from regulp.reports.wording import failure_kinds
 from regulp.results.evidence import STEP_BUCKETS, Case, Tally
-from regulp.results.phrases import KIND_WORDS, counted, ulps
+from regulp.results.phrases import counted, ulps
 from regulp.spec import Claim, InputError, Operation
 from regulp.spec.batches import Batch
 from regulp.spec.functions import DTYPES, format_named, function_claim
@@ -124,14 +125,11 @@ def assert_ulp(
     claim, tally, measured = _judge(got, function, operands, ulp=ulp, real_ulp=real_ulp, flush=flush)
     if failed := tally.failed:
         name = function if isinstance(function, str) else getattr(function, "__name__", "the reference")
-        kinds = ", ".join(
-            f"{words} {tally.by_kind[kind]:,}" for kind, words in KIND_WORDS.items() if kind in tally.by_kind
-        )
         heading = (
             f"{name} in {claim.dtype} ({claim.promise}): {failed:,} of {measured.count:,} results failed"
         )
         cases = map(str, measured.worst[: min(failed, _SHOWN_CASES)])
-        raise AssertionError("\n".join([heading, f"kinds: {kinds}", *cases]))
+        raise AssertionError("\n".join([heading, f"kinds: {failure_kinds(tally)}", *cases]))
 
 
 @default_environment()

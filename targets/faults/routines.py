@@ -6,7 +6,7 @@ import numpy as np
 
 from regulp.formats import BFLOAT16, E8M0, FLOAT, HALF, Bits
 from regulp.spec import Claim, Operation
-from regulp.targets.faults.model import Data, Machine, floating, is_subnormal
+from regulp.targets.faults.model import Data, Machine, is_subnormal
 from regulp.targets.faults.scopes import LOGARITHMS
 
 _LOG_OF_BASE = {Operation.LOG2: math.log(2), Operation.LOG10: math.log(10)}
@@ -25,10 +25,6 @@ def has_routine(claim: Claim) -> bool:
 
 def is_exact_routine(claim: Claim) -> bool:
     return "0ULP" in (claim.algorithm or "")
-
-
-def largest_subnormal(claim: Claim) -> int:
-    return (1 << floating(claim.source).fraction_bits) - 1
 
 
 def run_routine(claim: Claim, data: Data) -> Bits:
@@ -64,7 +60,7 @@ class _Routines(Machine):
 
     def is_small(self, x: Bits) -> Bits:
         """The test for a subnormal. It is strict, and so misses the largest one."""
-        return self.values(x) < self.format.decode(largest_subnormal(self.claim))
+        return self.values(x) < self.format.decode(self.format.largest_subnormal_code)
 
     def exp(self, x: Bits) -> Bits:
         direct = self.hardware(Operation.EXP, x)
@@ -121,7 +117,7 @@ class _Routines(Machine):
         big_a = np.where(small_a, self.times(a, 2.0**places), a)
         big_b = np.where(small_b, self.times(b, 2.0**places), b)
         ordinary = self.is_ordinary(size_a) & self.is_ordinary(size_b)
-        kept_bits = self.sign | largest_subnormal(self.claim)
+        kept_bits = self.sign | self.format.largest_subnormal_code
         top, bottom = (np.where(ordinary, x & kept_bits | self.codes(1), x) for x in (big_a, big_b))
         ratio = self.flushed_quotient(top, bottom)
         ratio = np.where(small_a & ~small_b, self.times(ratio, 2.0**-places), ratio)

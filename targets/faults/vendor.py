@@ -12,7 +12,6 @@ from regulp.targets.faults.model import Data, fault, floating
 from regulp.targets.faults.routines import (
     has_routine,
     is_exact_routine,
-    largest_subnormal,
     run_masked_complex_division,
     run_routine,
 )
@@ -36,8 +35,8 @@ def _divides_exactly(claim: Claim) -> bool:
 
 
 def _meets_largest_subnormal(claim: Claim, data: Data) -> Bits:
-    magnitudes = np.stack(data) & floating(claim.source).sign_bit - 1
-    meets: Bits = (magnitudes == largest_subnormal(claim)).any(axis=0)
+    source = floating(claim.source)
+    meets: Bits = (np.stack(data) & source.sign_bit - 1 == source.largest_subnormal_code).any(axis=0)
     return meets
 
 
