@@ -22,7 +22,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from ctypes import byref, c_char_p, c_int32, c_size_t, c_uint32, c_void_p
-from functools import cache
+from functools import cache, partial
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -230,91 +230,64 @@ def _address(buffer: mmap.mmap | bytearray) -> int:
     return ctypes.addressof(ctypes.c_char.from_buffer(buffer))
 
 
-class Server(ABC):
-    _chip: Chip
+def serve_socket(lock_file: str, *devices: str) -> None:
+    """Answer the requests on standard input. The data stays in buffers that regulp shares."""
+    link, slots = socket.socket(fileno=0), dict[str, mmap.mmap]()
 
-    def serve(self) -> None:
-        while (request := self._next())["action"] != "stop":
-            try:
-                if request["action"] == "hello":
-                    self._chip = self._open()
-                    reply = f"ok {json.dumps(self._chip.facts)}"
-                else:
-                    self._launch(request)
-                    reply = "ok"
-            except ChipError as error:
-                reply = f"error {error}"
-            except Exception as error:
-                traceback.print_exc()
-                reply = f"error {type(error).__name__}: {error}"
-            self._reply(" ".join(reply.split()) + "\n")
+    def reply(line: str) -> None:
+        link.send(line.encode(errors="replace"))
 
-    def _next(self) -> Request:
-        return dict(line.split(" ", 1) for line in self._receive().decode().splitlines())
-
-    @abstractmethod
-    def _receive(self) -> bytes: ...
-
-    @abstractmethod
-    def _reply(self, line: str) -> None: ...
-
-    @abstractmethod
-    def _open(self) -> Chip: ...
-
-    @abstractmethod
-    def _launch(self, request: Request) -> None: ...
+    while True:
+        message, descriptors, _, _ = socket.recv_fds(link, _REQUEST_BYTES, 1)
+        if not message or (request := _parsed(message))["action"] == "stop":
+            return
+        with _replying_to_errors(reply):
+            if request["action"] == "hello":
+                chip = TorchChip(lock_file, list(map(int, devices)), reply)
+                reply(f"ok {json.dumps(chip.facts)}\n")
+                continue
+            for descriptor in descriptors:
+                slots[request["slot"]] = mmap.mmap(descriptor, 0)
+                os.close(descriptor)
+            start = _address(slots[request["slot"]])
+            chip.launch(request, start, int(request["input"]), start + int(request["answer"]))
+            reply("ok\n")
 
 
-class SocketServer(Server):
-    def __init__(self, lock_file: str, *devices: str) -> None:
-        self._lock_file, self._devices = lock_file, [int(device) for device in devices]
-        self._socket = socket.socket(fileno=0)
-        self._descriptors: list[int] = []
-        self._slots: dict[str, mmap.mmap] = {}
-
-    def _receive(self) -> bytes:
-        message, self._descriptors, _, _ = socket.recv_fds(self._socket, _REQUEST_BYTES, 1)
-        return message or b"action stop"
-
-    def _reply(self, line: str) -> None:
-        self._socket.send(line.encode(errors="replace"))
-
-    def _open(self) -> Chip:
-        return TorchChip(self._lock_file, self._devices, self._reply)
-
-    def _launch(self, request: Request) -> None:
-        for descriptor in self._descriptors:
-            self._slots[request["slot"]] = mmap.mmap(descriptor, 0)
-            os.close(descriptor)
-        start = _address(self._slots[request["slot"]])
-        self._chip.launch(request, start, int(request["input"]), start + int(request["answer"]))
-
-
-class FileServer(Server):
-    """A simulator's wrapper passes on no socket, and may run this on another machine."""
-
-    def __init__(self, folder: Path) -> None:
-        self._files = (folder / f"{number}.request" for number in count())
-
-    def _receive(self) -> bytes:
-        self._file = next(self._files)
-        while not self._file.exists():
+def serve_files(folder: Path) -> None:
+    """Answer the requests in a folder, as a simulator's wrapper passes on no socket and may run elsewhere."""
+    for file in (folder / f"{number}.request" for number in count()):
+        while not file.exists():
             time.sleep(_POLL_SECONDS)
-        return self._file.read_bytes()
+        if (request := _parsed(file.read_bytes()))["action"] == "stop":
+            return
+        reply = partial(file.with_suffix(".done").write_text, encoding="utf-8", errors="replace")
+        with _replying_to_errors(reply):
+            if request["action"] == "hello":
+                chip = SimulatedChip()
+                reply(f"ok {json.dumps(chip.facts)}\n")
+                continue
+            source, answer = bytearray(file.with_suffix(".in").read_bytes()), bytearray(int(request["bytes"]))
+            chip.launch(request, _address(source), len(source), _address(answer))
+            file.with_suffix(".out").write_bytes(answer)
+            reply("ok\n")
 
-    def _reply(self, line: str) -> None:
-        self._file.with_suffix(".done").write_text(line, encoding="utf-8", errors="replace")
 
-    def _open(self) -> Chip:
-        return SimulatedChip()
+def _parsed(message: bytes) -> Request:
+    return dict(line.split(" ", 1) for line in message.decode().splitlines())
 
-    def _launch(self, request: Request) -> None:
-        source, answer = (
-            bytearray(self._file.with_suffix(".in").read_bytes()),
-            bytearray(int(request["bytes"])),
-        )
-        self._chip.launch(request, _address(source), len(source), _address(answer))
-        self._file.with_suffix(".out").write_bytes(answer)
+
+@contextmanager
+def _replying_to_errors(reply: Callable[[str], object]) -> Iterator[None]:
+    """Answer with one line for any error in the block. An unforeseen one also leaves its stack in the log."""
+    try:
+        yield
+    except Exception as error:
+        cause = str(error)
+        if not isinstance(error, ChipError):
+            traceback.print_exc()
+            cause = f"{type(error).__name__}: {cause}"
+        reply(" ".join(["error", *cause.split()]) + "\n")
 
 
 def _leave_with(folder: Path) -> None:
@@ -327,6 +300,9 @@ def _leave_with(folder: Path) -> None:
 if __name__ == "__main__":
     faulthandler.enable()
     threading.Thread(target=_leave_with, args=[Path(__file__).parent], daemon=True).start()
-    (SocketServer(*sys.argv[2:]) if sys.argv[1] == "torch" else FileServer(Path(__file__).parent)).serve()
+    if sys.argv[1] == "torch":
+        serve_socket(*sys.argv[2:])
+    else:
+        serve_files(Path(__file__).parent)
     # The vendor's model can crash or spin in its teardown, so there is none.
     os._exit(0)
