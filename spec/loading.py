@@ -36,8 +36,11 @@ class Spec:
 
     def select(self, patterns: Iterable[str]) -> list[Claim]:
         """Return the claims that match any id, leading part of an id, or glob. No patterns select all."""
-        chosen = {claim.id for pattern in patterns for claim in self._matching(pattern)}
+        chosen = self.ids_matching(patterns)
         return [claim for claim in self.claims.values() if not chosen or claim.id in chosen]
+
+    def ids_matching(self, patterns: Iterable[str]) -> set[str]:
+        return {claim.id for pattern in patterns for claim in self._matching(pattern)}
 
     @cached_property
     def _by_lower_case(self) -> dict[str, Claim]:

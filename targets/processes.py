@@ -114,6 +114,11 @@ def output_of(command: Sequence[str], seconds: float, cancelled: Event | None = 
         return status, group.output.read_text(errors="replace").strip()
 
 
+def usable_cores() -> int:
+    """Count the processor cores that this process may run on."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 def describe_exit(status: int) -> str:
     return f"exited with status {status}" if status >= 0 else f"died: {signal.strsignal(-status)}"
 

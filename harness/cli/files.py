@@ -53,11 +53,11 @@ def check(
     from regulp.reports.terminal import print_summary
     from regulp.reports.writing import begin_reports, write_reports
 
-    out, allow_unsupported = settings.out, settings.allow_unsupported
+    out = settings.out
     with claimed(out):
         table = load_spec(settings.spec)
         known = load_deviations(settings.deviations, table)
-        allowed = {chosen.id for chosen in table.select(allow_unsupported)} if allow_unsupported else set()
+        allowed = table.ids_matching(settings.allow_unsupported)
         source = sources[0]
         if claim is not None:
             planned = file_check(table.claim(claim), sources, table, known)

@@ -3,9 +3,11 @@
 PYTEST_DONT_REWRITE: this package is imported before pytest registers it.
 """
 
+import os
 import pickle
-from collections.abc import Generator
-from contextlib import ExitStack
+from collections.abc import Generator, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
 from typing import Any
 
 import pytest
@@ -16,9 +18,8 @@ from regulp.harness.plugin.suite_runner import SuiteRunner
 from regulp.harness.run.folder import claimed, withdraw_reports
 from regulp.harness.run.job import Job
 from regulp.harness.run.process import supervise, tune_process
-from regulp.harness.run.recorder import Recorder
+from regulp.harness.run.scratch import Scratch
 from regulp.harness.run.secrets import Secrets
-from regulp.harness.run.work import Finished
 from regulp.harness.run.worker import Worker
 from regulp.results.phrases import printable
 from regulp.spec import InputError
@@ -45,7 +46,8 @@ def pytest_addoption(pluginmanager: pytest.PytestPluginManager) -> None:
 def pytest_cmdline_main(config: pytest.Config) -> Generator[None, Any, Any]:
     """Choose the number of workers before xdist reads -n, as the target may allow fewer."""
     config.stash[_PARSED] = True
-    if not (hasattr(config, "workerinput") or config.option.help or config.option.version):
+    option = config.option
+    if not (hasattr(config, "workerinput") or option.help or option.version or option.collectonly):
         _controller(config).choose_workers(config)
     return (yield)
 
@@ -62,10 +64,13 @@ def pytest_configure(config: pytest.Config) -> None:
         worker = _remote_worker(config.workerinput)
         # A worker reads --dist from the command line, and misses the controller's choice.
         config.option.loadgroup = True
+    elif config.option.collectonly:
+        # Nothing runs, so there is no record to keep and no note to leave.
+        with _as_usage_error(config):
+            worker = Worker(Job(settings_from(config)), [], Scratch(Path(os.devnull)))
     else:
         controller = _controller(config)
-        stored = controller.recorder.stored if controller.recorder else []
-        worker = Worker(controller.job, stored, controller.scratch)
+        worker = Worker(controller.job, controller.recorder.stored, controller.scratch)
     config.pluginmanager.register(SuiteRunner(worker), "regulp-suite-runner")
 
 
@@ -74,29 +79,32 @@ def _controller(config: pytest.Config) -> Controller:
     for plugin in config.pluginmanager.get_plugins():
         if isinstance(plugin, Controller):
             return plugin
-    held, arguments = ExitStack(), config.invocation_params.args
+    held = ExitStack()
     config.add_cleanup(held.close)
-    runs = not config.option.collectonly
-    try:
+    with _as_usage_error(config):
         settings = settings_from(config)
-        if runs:
-            if runs_foreign_code(settings.target):
-                supervise()
-            held.enter_context(claimed(settings.out, for_run=True))
-        job = Job(settings)
-        controller = Controller(job, Recorder(job) if runs else None)
-    except (InputError, SetupError, OSError) as error:
-        if runs:
-            withdraw_reports(arguments)
-        raise pytest.UsageError(printable(Secrets(arguments).hide(str(error)))) from None
+        if runs_foreign_code(settings.target):
+            supervise()
+        held.enter_context(claimed(settings.out, for_run=True))
+        controller = Controller(Job(settings))
     config.pluginmanager.register(controller, "regulp-controller")
     return controller
+
+
+@contextmanager
+def _as_usage_error(config: pytest.Config) -> Iterator[None]:
+    """Turn a bad setting or file into pytest's own error, and leave no old report of a run in view."""
+    arguments = config.invocation_params.args
+    try:
+        yield
+    except (InputError, SetupError, OSError) as error:
+        if not config.option.collectonly:
+            withdraw_reports(arguments)
+        raise pytest.UsageError(printable(Secrets(arguments).hide(str(error)))) from None
 
 
 def _remote_worker(workerinput: dict[str, Any]) -> Worker:
     if "regulp" not in workerinput:
         raise pytest.UsageError("with -n, name the suites folder, or add: -p regulp.harness.plugin")
-    sent = workerinput["regulp"]
-    job, scratch = Job(pickle.loads(sent["settings"])), pickle.loads(sent["scratch"])
-    stored = map(Finished.model_validate_json, sent["stored"])
-    return Worker(job, stored, scratch, sent["slot"], sent["fingerprint"])
+    settings, stored, scratch, slot, fingerprint = pickle.loads(workerinput["regulp"])
+    return Worker(Job(settings), stored, scratch, slot, fingerprint)

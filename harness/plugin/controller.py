@@ -1,7 +1,6 @@
 """The part of the pytest plugin that keeps the record, steers the workers and writes the reports."""
 
 import itertools
-import os
 import pickle
 import re
 import signal
@@ -25,9 +24,10 @@ from regulp.harness.run.work import Finished, Work, now
 from regulp.results.evidence import Evidence, Problem, Suite, Verdict
 from regulp.results.phrases import shortened
 from regulp.results.record import DeviceInfo, Record, Soak
-from regulp.results.verdicts import closest_reading
+from regulp.results.verdicts import not_known
 from regulp.spec import InputError
 from regulp.targets import SetupError
+from regulp.targets.processes import usable_cores
 
 _WORTH_A_WORKER = 200
 """Sampled claims that take about as long to run as a worker does to start."""
@@ -36,9 +36,9 @@ _WORTH_A_WORKER = 200
 class Controller:
     """Receives the workers' evidence on their test reports, and sets the session's exit status from it."""
 
-    def __init__(self, job: Job, recorder: Recorder | None, progress: Progress | None = None) -> None:
-        """There is no recorder where tests are only collected, and progress only under `regulp run`."""
-        self.job, self.recorder, self._progress = job, recorder, progress
+    def __init__(self, job: Job, progress: Progress | None = None) -> None:
+        """Prepare the record of a job. There is progress to show only under `regulp run`."""
+        self.job, self.recorder, self._progress = job, Recorder(job), progress
         self.record: Record | None = None
         self._session: pytest.Session | None = None
         self._narrowed = self._finished = self._worker_started = False
@@ -50,13 +50,12 @@ class Controller:
 
     def choose_workers(self, config: pytest.Config) -> None:
         option, target = config.option, self.job.caller.target
-        if not hasattr(option, "numprocesses") or option.usepdb or self.recorder is None:
+        if not hasattr(option, "numprocesses") or option.usepdb:
             return
         # The tests of one part share an xdist_group, and go together to whichever worker is free.
         option.dist, option.loadscopereorder = "loadgroup", False
         if option.tx:
             return
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
         try:
             most = self.job.caller.max_workers()
         except SetupError:
@@ -71,7 +70,7 @@ class Controller:
             # A worker costs a second to start, which a slow target of the user's is sure to earn.
             is_quick = most is None or self.job.caller.has_places
             worth = 1 + effort // _WORTH_A_WORKER if is_quick else len(works)
-            wanted = min(most or cores, len(works), worth) if self._progress else 1
+            wanted = min(most or usable_cores(), len(works), worth) if self._progress else 1
             # Only in a worker can a target crash or hang without taking the record with it.
             option.numprocesses = 0 if wanted == 1 and target.guards_itself else wanted
         elif most is not None:
@@ -92,17 +91,11 @@ class Controller:
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_configure_node(self, node: Any) -> None:
-        assert self.recorder
         self._slots[node] = slot = next(i for i in itertools.count() if i not in self._slots.values())
         # xdist cannot send text that is not UTF-8, as a folder's name may be.
         node.workerinput["mainargv"] = [shortened(sys.argv[0])]
-        node.workerinput["regulp"] = {
-            "settings": pickle.dumps(self.job.settings),
-            "fingerprint": self.job.fingerprint,
-            "stored": [finished.model_dump_json(exclude_defaults=True) for finished in self.recorder.stored],
-            "slot": slot,
-            "scratch": pickle.dumps(self.scratch),
-        }
+        sent = self.job.settings, self.recorder.stored, self.scratch, slot, self.job.fingerprint
+        node.workerinput["regulp"] = pickle.dumps(sent)
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_testnodeready(self) -> None:
@@ -122,7 +115,6 @@ class Controller:
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_handlecrashitem(self, crashitem: str, report: pytest.TestReport) -> None:
-        assert self.recorder
         self._unexplained_deaths -= 1
         report.longrepr = self._last_death
         if work := self.recorder.works.get(crashitem.rpartition("@")[2]):
@@ -147,7 +139,7 @@ class Controller:
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         message = report.__dict__.pop("regulp", None)
-        if not (message and self.recorder):
+        if not message:
             return
         if "selection" in message and not self._narrowed:
             self._narrowed = True
@@ -163,7 +155,7 @@ class Controller:
             finished = Finished.model_validate_json(message["finished"])
             before = self.recorder.results[finished.claim].tally.not_known
             self._add(finished, replayed=message["replayed"])
-            own = finished.evidence.tallies[closest_reading(finished.evidence)].not_known
+            own = not_known(finished.evidence)
             if self.recorder.results[finished.claim].tally.not_known and not (before or own):
                 report.outcome = "failed"
                 report.longrepr = (
@@ -220,7 +212,7 @@ class Controller:
 
     def _begin(self, session: pytest.Session) -> None:
         """Start the record, once. A plugin that a conftest brings in late has missed the session's start."""
-        if self._session or self.recorder is None:
+        if self._session:
             return
         self._session = session
         self.recorder.begin()
@@ -234,12 +226,9 @@ class Controller:
         self._held.close()
         if self._progress:
             self._progress.stop()
-        if self.recorder:
-            self.record = self.recorder.finish(interrupted=interrupted)
+        self.record = self.recorder.finish(interrupted=interrupted)
 
     def _add(self, finished: Finished, *, replayed: bool = False) -> None:
-        assert self.recorder
-        plan = self.job.plans[finished.claim]
         try:
             result = self.recorder.add(finished, replayed=replayed)
         except InputError as error:
@@ -249,12 +238,11 @@ class Controller:
         if over and (result.evidence.problem or len(result.evidence.parts) < len(result.planned_parts)):
             self.scratch.write(f"{result.id}.over")
         if self._progress:
-            self._progress.advance(
-                Work(plan, finished.part), finished, result if over else None, replayed=replayed
-            )
+            work = Work(self.job.plans[finished.claim], finished.part)
+            self._progress.advance(work, finished, result if over else None, replayed=replayed)
 
     def _stop(self, problem: str) -> None:
-        if self.recorder and self._session:
+        if self._session:
             self.recorder.problem = self.recorder.problem or shortened(problem)
             stopper = self._session.config.pluginmanager.get_plugin("dsession") or self._session
             stopper.shouldstop = problem.partition("\n")[0]

@@ -8,7 +8,6 @@ import pytest
 from regulp.harness.plugin.controller import Controller
 from regulp.harness.run.job import Job
 from regulp.harness.run.progress import Progress
-from regulp.harness.run.recorder import Recorder
 from regulp.harness.run.settings import Settings
 from regulp.results.record import Record
 from regulp.spec import InputError
@@ -22,8 +21,7 @@ _UNUSED = (
 def run_suites(
     settings: Settings, workers: str | None, remote: Sequence[str] = (), *, verbose: bool = False
 ) -> Record:
-    job = Job(settings)
-    controller = Controller(job, Recorder(job), Progress(verbose=verbose))
+    controller = Controller(Job(settings), Progress(verbose=verbose))
     # xdist would try to copy an argument that is a path by itself to a remote worker.
     arguments = ["--pyargs", "regulp.suites", f"-c{os.devnull}", "--noconftest", "--disable-plugin-autoload"]
     arguments += ["--import-mode=importlib", "--assert=plain", "--capture=no"]

@@ -10,7 +10,6 @@ from contextlib import closing, suppress
 from functools import cache
 from pathlib import Path
 
-from regulp.harness.run.examination import Examination
 from regulp.harness.run.job import Job
 from regulp.harness.run.probing import probe_of
 from regulp.harness.run.settings import Settings
@@ -44,8 +43,7 @@ class Prober:
         self._batch = cache(lambda name: probe_of(job.plans[name], job.caller.target.batch_cases))
 
     def fails(self, name: str) -> bool:
-        job, plan = self._job, self._job.plans[name]
-        examination = Examination(plan.claim, job.caller, job.deviations, plan.seed)
+        examination = self._job.examination(self._job.plans[name])
         with suppress(TargetError, UnsupportedError):
             if batch := self._batch(name):
                 examination.run(batch)

@@ -1,7 +1,8 @@
 """What a run is to do, worked out from its settings in the same way by every process."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Sequence
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from regulp import __version__
 from regulp.formats import Bits
@@ -10,14 +11,16 @@ from regulp.harness.run.deviations_file import load_deviations
 from regulp.harness.run.reproducers import Reproducers
 from regulp.harness.run.settings import Settings
 from regulp.harness.run.work import Work, works_of
-from regulp.judge.deviations import Deviations
 from regulp.results.record import Scope, TargetInfo
-from regulp.spec import Claim, Spec, load_spec
+from regulp.spec import Claim, load_spec
 from regulp.stimuli.plan import Plan, inputs_digest
 from regulp.stimuli.profiles import Profile
 from regulp.targets import SetupError, Target
 from regulp.targets.external import External
 from regulp.targets.registry import runs_foreign_code
+
+if TYPE_CHECKING:
+    from regulp.harness.run.examination import Examination
 
 
 class _Unstartable(Target):
@@ -40,11 +43,10 @@ class Job:
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
-        self.spec: Spec = load_spec(settings.spec)
+        self.spec = load_spec(settings.spec)
         claims = self.spec.select(settings.select)
-        allowed = self.spec.select(settings.allow_unsupported) if settings.allow_unsupported else []
-        self.unsupported_allowed = {claim.id for claim in allowed}
-        self.deviations: Deviations = load_deviations(settings.deviations, self.spec)
+        self.unsupported_allowed = self.spec.ids_matching(settings.allow_unsupported)
+        self.deviations = load_deviations(settings.deviations, self.spec)
         try:
             self.caller = Caller.of(settings)
         except SetupError as error:
@@ -79,10 +81,18 @@ class Job:
             self.caller.has_places or runs_foreign_code(self.settings.target) or isinstance(target, External)
         )
 
-    def works(self, claim_ids: Iterable[str] | None = None) -> list[Work]:
-        """List this shard's share of the work on these claims, or on all that are selected."""
-        chosen = self.plans.keys() if claim_ids is None else set(claim_ids)
-        return works_of((plan for name, plan in self.plans.items() if name in chosen), self.settings.shard)
+    def plans_of(self, claim_ids: Container[str]) -> list[Plan]:
+        return [plan for name, plan in self.plans.items() if name in claim_ids]
+
+    def works(self, claim_ids: Container[str]) -> list[Work]:
+        """List this shard's share of the work on these claims."""
+        return works_of(self.plans_of(claim_ids), self.settings.shard)
+
+    def examination(self, plan: Plan) -> "Examination":
+        """Begin to judge cases of the plan's claim on the job's target. This loads Numba."""
+        from regulp.harness.run.examination import Examination
+
+        return Examination(plan.claim, self.caller, self.deviations, plan.seed)
 
     @cached_property
     def fingerprint(self) -> dict[str, str]:

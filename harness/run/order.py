@@ -4,11 +4,11 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from regulp.harness.run.calls import Caller
 from regulp.harness.run.examination import Examination, problem_of
+from regulp.harness.run.job import Job
 from regulp.harness.run.probing import Probe, digest_of, probe_of, unplanned
 from regulp.harness.run.retrying import label_failures
-from regulp.judge.deviations import Deviations
+from regulp.harness.run.survey import Survey
 from regulp.judge.grading import same_results
 from regulp.results.evidence import Evidence
 from regulp.results.verdicts import not_known
@@ -23,11 +23,9 @@ Finding = tuple[str | None, Evidence]
 class OrderProbe:
     """Probes the claims forwards and then backwards, and judges whatever has changed."""
 
-    def __init__(
-        self, caller: Caller, deviations: Deviations, earlier: Mapping[str, Probe], failed: set[str]
-    ) -> None:
-        """`earlier` has each probe as it ran beside its claim's cases, and `failed` the failing claims."""
-        self._caller, self._deviations, self._earlier = caller, deviations, earlier
+    def __init__(self, job: Job, earlier: Mapping[str, Probe], failed: set[str]) -> None:
+        """Take each probe as it ran beside its claim's cases, and the ids of the claims that have failed."""
+        self._job, self._caller, self._earlier = job, job.caller, earlier
         self._seen = {(name, probe.digest) for name, probe in earlier.items()}
         self._failed = set(failed)
 
@@ -57,7 +55,7 @@ class OrderProbe:
         if not is_ours or claim.id in self._failed or (claim.id, digest) in self._seen:
             return None
         self._seen.add((claim.id, digest))
-        examination = Examination(claim, self._caller, self._deviations, plan.seed)
+        examination = self._job.examination(plan)
         examination.add(batch, results, planned=False)
         if examination.survey and isinstance(results, PlacedResults) and claim.id in self._earlier:
             before = self._earlier[claim.id].results
@@ -69,11 +67,12 @@ class OrderProbe:
         """Probe a device everywhere, as the state may be left on one core alone."""
         if not self._caller.has_places:
             return None
-        examination = Examination(plan.claim, self._caller, self._deviations, plan.seed)
+        if not is_ours or plan.claim.id in self._failed or plan.claim.id not in self._earlier:
+            Survey(plan.claim, self._caller, self._job.deviations).every_core(None, batch)
+            return None
+        examination = self._job.examination(plan)
         examination.repeat(batch, in_every_lane=False)
-        name = plan.claim.id
-        is_news = is_ours and name in self._earlier and name not in self._failed and examination.has_failed
-        return (None, self._evidence(examination)) if is_news else None
+        return (None, self._evidence(examination)) if examination.has_failed else None
 
     def _evidence(self, examination: Examination) -> Evidence:
         evidence = examination.unplanned_evidence()

@@ -72,22 +72,25 @@ class Recorder:
 
     def narrow(self, selection: Selection) -> None:
         """Limit the record to the claims and suites that pytest selected, before any work is done."""
-        plans = self.job.plans
         self.works = {work.label: work for work in self.job.works(selection)}
-        parts: dict[str, list[int]] = {name: [] for name in plans if name in selection}
+        parts: dict[str, list[int]] = {name: [] for name in self.job.plans if name in selection}
         for work in self.works.values():
             parts[work.claim.id].append(work.part)
         left_out = set[Suite]()
         self.results = {}
         for name, planned in parts.items():
-            plan = plans[name]
+            plan = self.job.plans[name]
             skipped = set(suites_of(plan.claim)) - set(selection[name])
             left_out |= skipped
             self.results[name] = unstarted(
                 plan.claim, planned, plan.parts, complete=plan.complete and not skipped
             )
             self.results[name].unsupported_allowed = name in self.job.unsupported_allowed
-        # Trouble in a part that will run again stays in the record.
+        self.record.scope.suites = [suite for suite in Suite if suite not in left_out]
+        self._keep_earlier_trouble(selection)
+
+    def _keep_earlier_trouble(self, selection: Selection) -> None:
+        """Add the stored failures and errors of the parts that will run again, as they must stay."""
         rerun = [
             each
             for each in self._latest.values()
@@ -95,23 +98,19 @@ class Recorder:
         ]
         self._provisional = {}
         for each in self._troubles + rerun:
-            if (
-                each.part in (*parts.get(each.claim, ()), AFTER_THE_PARTS)
-                and each.claim in parts
-                and (trouble := each.trouble())
-            ):
-                if each.is_provisional and self._latest[each.claim, each.part] is each:
-                    self._provisional[each.claim, each.part] = Evidence(earlier=[trouble])
-                else:
-                    self._add_evidence(each.claim, Evidence(earlier=[trouble]))
-        self.record.scope.suites = [suite for suite in Suite if suite not in left_out]
+            result, trouble = self.results.get(each.claim), each.trouble()
+            if not (result and trouble and each.part in (*result.planned_parts, AFTER_THE_PARTS)):
+                continue
+            if each.is_provisional and self._latest[each.claim, each.part] is each:
+                self._provisional[each.claim, each.part] = Evidence(earlier=[trouble])
+            else:
+                self._add_evidence(each.claim, Evidence(earlier=[trouble]))
 
     def add(self, finished: Finished, *, replayed: bool = False) -> ClaimResult:
-        result = self.results[finished.claim]
-        # A worker can also die in a later test of a part that it has finished.
-        if (finished.claim, finished.part) in self._settled and finished.identity is not None:
-            return result
         if finished.identity is not None:
+            # A worker can also die in a later test of a part that it has finished.
+            if (finished.claim, finished.part) in self._settled:
+                return self.results[finished.claim]
             self._check_identity(finished.identity)
         self._settled.add((finished.claim, finished.part))
         so_far = self._provisional.pop((finished.claim, finished.part), None)

@@ -44,17 +44,22 @@ class Survey:
                 self._judge(judgement, Batch(operands, UNPLANNED_POSITIONS, batch.wanted), agreed, route)
                 passed += [agreed] * (judgement.closest.failed == before and not route.same_operands)
 
-    def every_core(self, judgement: Judgement, batch: Batch) -> None:
-        """Bring each case to every core, in the lane that it has. The routes take the registers in turn."""
+    def every_core(self, judgement: Judgement | None, batch: Batch) -> None:
+        """Bring each case to every core, in the lane that it has. The routes take the registers in turn.
+
+        Without a judgement, the cases are only run, for the state that they may leave.
+        """
         lanes, routes = self._claim.cases_per_register, self.log.routes
         registers, has_one_core = len(batch) // lanes, sum(each.cores for each in self._caller.devices) == 1
         for number, route in enumerate(routes):
             # The planned run has taken the other routes, which is all that one slow, simulated core needs.
-            if route.same_operands or not has_one_core:
-                taken = np.arange(len(batch)) // lanes % len(routes) == number % registers
-                if len(share := batch.narrowed(taken, lanes)):
-                    operands = _fitted(share.operands, route)
-                    agreed = self._agreed(operands, np.arange(len(share)), number, share.wanted)
+            if has_one_core and not route.same_operands:
+                continue
+            taken = np.arange(len(batch)) // lanes % len(routes) == number % registers
+            if len(share := batch.narrowed(taken, lanes)):
+                operands = _fitted(share.operands, route)
+                agreed = self._agreed(operands, np.arange(len(share)), number, share.wanted)
+                if judgement:
                     self._judge(judgement, Batch(operands, UNPLANNED_POSITIONS, share.wanted), agreed, route)
 
     def retry(self, cases: Sequence[Codes], reading: Reading | None) -> dict[str, list[Bits]]:

@@ -3,16 +3,16 @@
 import faulthandler
 import pickle
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack, suppress
-from typing import IO, TYPE_CHECKING
+from typing import IO, TYPE_CHECKING, Any
 
 from regulp.harness.run.checkpoint import first_difference
 from regulp.harness.run.job import Job
 from regulp.harness.run.process import contain_children
 from regulp.harness.run.scratch import Scratch
 from regulp.harness.run.work import AFTER_THE_PARTS, EXP_AFTER_SUB, Finished, Selection, Work, now
-from regulp.results.evidence import Evidence
+from regulp.results.evidence import Evidence, Suite
 from regulp.results.places import cores_text
 from regulp.results.record import Soak
 from regulp.results.verdicts import not_known, suites_of
@@ -37,7 +37,7 @@ class Worker:
         slot: int | None = None,
         controllers_fingerprint: dict[str, str] | None = None,
     ) -> None:
-        """`slot` numbers the worker among those of xdist, and is None in the controlling process."""
+        """Set up a worker. `slot` numbers it among those of xdist, and is None in the controlling process."""
         self._expected = controllers_fingerprint or job.fingerprint
         self.job = job
         self.selection: Selection = {}
@@ -51,10 +51,9 @@ class Worker:
         """Return the work's result and whether it is from the checkpoint. A failure is handed in at once."""
 
         def provisionally(evidence: Evidence) -> None:
-            update = {"part": work.part, "suites": suites, "is_provisional": True}
-            hand_in(self._afterwards(work.plan, evidence).model_copy(update=update))
+            hand_in(self._finished(work.plan, evidence, work.part, suites, is_provisional=True))
 
-        runner = self._runner or self._start()
+        runner = self._started()
         suites = self.selection[work.claim.id]
         stored = self._stored.get((work.claim.id, work.part))
         if stored and stored.suites == suites and self._speaks_for_these_devices(stored):
@@ -65,15 +64,13 @@ class Worker:
         is_new = work.claim.id not in runner.probes and self.job.profile is not Profile.SMOKE
         evidence, target_seconds, judge_seconds = runner.run(work, suites, provisionally)
         is_judged = is_new and not evidence.problem and suites == suites_of(work.claim)
-        finished = Finished(
-            claim=work.claim.id,
-            part=work.part,
-            suites=suites,
-            identity=self._identity,
-            evidence=evidence,
+        finished = self._finished(
+            work.plan,
+            evidence,
+            work.part,
+            suites,
             probe=None if evidence.problem else runner.probe(work.plan).digest,
             failed_probe=runner.failed_probe(work.plan, evidence) if is_judged else None,
-            ended=now(),
             target_seconds=target_seconds,
             judge_seconds=judge_seconds,
         )
@@ -84,48 +81,37 @@ class Worker:
         """Soak the claims that this run has judged, for as long as the user asked."""
         from regulp.harness.run.soaking import soak
 
-        job, caller = self.job, (self._runner or self._start()).caller
-        return soak(
-            self._plans_still_running(),
-            caller,
-            job.deviations,
-            job.settings.soak or 0,
-            lambda plan, evidence: hand_in(self._afterwards(plan, evidence)),
-        )
+        self._started()
+        plans = self._plans_still_running()
+        return soak(self.job, plans, lambda plan, evidence: hand_in(self._finished(plan, evidence)))
 
     def probe_order(self, hand_in: Callable[[Finished], None]) -> dict[str, str]:
         """Probe each claim after all the others, and return those that fail for it, with the cause."""
         from regulp.harness.run.culprits import Prober, find_culprits
         from regulp.harness.run.order import OrderProbe
 
-        job, caller, plans = self.job, (self._runner or self._start()).caller, self._plans_still_running()
+        self._started()
+        job, plans = self.job, self._plans_still_running()
         failed = {plan.claim.id for plan in plans if self.scratch.read(f"{plan.claim.id}.failed")}
         victims, ran = {}, [plan.claim.id for plan in plans]
         if job.profile is not Profile.SMOKE:
             notes = {name: self.scratch.read(f"{name}.probe") for name in ran}
             earlier = {name: pickle.loads(note) for name, note in notes.items() if note}
-            ours = {work.claim.id for work in job.works(self.selection)}
-            others = [plan for name, plan in job.plans.items() if name in self.selection and name not in ours]
+            own = set(self._own_plans())
+            others = [plan for plan in job.plans_of(self.selection) if plan not in own]
             ran += [plan.claim.id for plan in others]
-            for plan, (digest, evidence) in OrderProbe(caller, job.deviations, earlier, failed).findings(
-                plans, others
-            ):
-                hand_in(self._afterwards(plan, evidence, digest))
-                if (
-                    plan.claim.id in earlier
-                    and not_known(evidence)
-                    and any(case.only_in_run_of == [] for case in evidence.cases())
-                ):
+            for plan, (digest, evidence) in OrderProbe(job, earlier, failed).findings(plans, others):
+                hand_in(self._finished(plan, evidence, probe=digest))
+                needs_whole_run = any(case.only_in_run_of == [] for case in evidence.cases())
+                if plan.claim.id in earlier and not_known(evidence) and needs_whole_run:
                     victims[plan.claim.id] = "what ran before it"
+        if len(ran) < 2 or not job.can_keep_state:
+            return victims
         # A claim that failed among its own cases may also have been spoiled by one that ran before it.
-        if (
-            len(ran) > 1
-            and job.can_keep_state
-            and (spoiled := [*filter(Prober(job).fails, sorted({*failed, *victims}))])
-        ):
+        if spoiled := list(filter(Prober(job).fails, sorted({*failed, *victims}))):
             self.close()
             for name, culprit in find_culprits(job.settings, ran, spoiled).items():
-                hand_in(self._afterwards(job.plans[name], Evidence(failed_after=culprit)))
+                hand_in(self._finished(job.plans[name], Evidence(failed_after=culprit)))
                 victims[name] = culprit
         return victims
 
@@ -133,34 +119,43 @@ class Worker:
         self._runner = None
         self._open.close()
 
-    def _plans_still_running(self) -> list[Plan]:
-        plans = dict.fromkeys(work.plan for work in self.job.works(self.selection))
-        return [plan for plan in plans if self.scratch.read(f"{plan.claim.id}.over") is None]
+    def _own_plans(self) -> list[Plan]:
+        """List the selected plans of which this shard has a part."""
+        return list(dict.fromkeys(work.plan for work in self.job.works(self.selection)))
 
-    def _afterwards(self, plan: Plan, evidence: Evidence, probe: str | None = None) -> Finished:
+    def _plans_still_running(self) -> list[Plan]:
+        return [plan for plan in self._own_plans() if self.scratch.read(f"{plan.claim.id}.over") is None]
+
+    def _finished(
+        self,
+        plan: Plan,
+        evidence: Evidence,
+        part: int = AFTER_THE_PARTS,
+        suites: Sequence[Suite] = (),
+        **more: Any,
+    ) -> Finished:
         return Finished(
             claim=plan.claim.id,
-            part=AFTER_THE_PARTS,
-            suites=[],
+            part=part,
+            suites=list(suites),
             identity=self._identity,
             evidence=evidence,
-            probe=probe,
             ended=now(),
+            **more,
         )
 
     def _note_probe(self, runner: "PartRunner", finished: Finished) -> None:
         """Leave what the order probe needs, as another worker may run it."""
-        name = finished.claim
-        if (
-            self.job.profile is not Profile.SMOKE
-            and finished.probe
-            and f"{name}.probe" not in self.scratch.notes
-        ):
+        name, has_order_probe = finished.claim, self.job.profile is not Profile.SMOKE
+        if has_order_probe and finished.probe and f"{name}.probe" not in self.scratch.notes:
             self.scratch.write(f"{name}.probe", pickle.dumps(runner.probes[name]))
         if not_known(finished.evidence) or finished.failed_probe:
             self.scratch.write(f"{name}.failed", b"yes")
 
-    def _start(self) -> "PartRunner":
+    def _started(self) -> "PartRunner":
+        """Start the target unless it is running, and return what runs parts on it."""
+        if self._runner:
+            return self._runner
         # The judge loads Numba, which a process that only collects tests does without.
         from regulp.harness.run.parts import PartRunner
 
@@ -174,9 +169,8 @@ class Worker:
             faulthandler.enable(self._open_log("crash"))
             self._open.callback(faulthandler.disable)
         # The order probe runs the claims of the other shards too.
-        ours = {work.claim.id for work in job.works(self.selection)}
-        names = ours if job.profile is Profile.SMOKE else self.selection
-        claims = {name: plan.claim for name, plan in job.plans.items() if name in names}
+        plans = self._own_plans() if job.profile is Profile.SMOKE else job.plans_of(self.selection)
+        claims = {plan.claim.id: plan.claim for plan in plans}
         if any(claim.operation is Operation.EXP_SUB for claim in claims.values()):
             claims |= {name: job.spec.claim(name) for name in EXP_AFTER_SUB}
         self._open.callback(caller.close)

@@ -13,7 +13,7 @@ from regulp.targets.ascend.boards import board_facts
 from regulp.targets.channels import MemoryChannel
 from regulp.targets.doctor import attempt
 from regulp.targets.options import parse_count
-from regulp.targets.processes import ProcessGroup
+from regulp.targets.processes import ProcessGroup, usable_cores
 from regulp.targets.protocol import Check, Device, TargetError
 
 
@@ -39,7 +39,7 @@ class AscendDevice(KernelTarget):
         self._workers = parse_count("workers", workers)
 
     def max_workers(self) -> int:
-        return min(self._workers, len(os.sched_getaffinity(0)))
+        return min(self._workers, usable_cores())
 
     def devices(self) -> Sequence[Device]:
         return self._devices
