@@ -8,13 +8,13 @@ from regulp.results.phrases import counted
 from regulp.results.record import ClaimResult
 
 ENOUGH_FAILURES = 8
-"""Fewer can agree with a model by chance: half of all errors of one step look like truncation."""
+"""Fewer failures can match a model by chance: half of all errors of one step look like truncation."""
 ENOUGH_CASES = 1000
 """A model that also passes this many cases with the target has been tested, however few the failures."""
 NEAR_SHARE = 0.9
-"""Of the cases that the target or the model fails. Two unrelated rounding faults often agree on half."""
+"""A near match agrees on this share of the cases that either one fails. Unrelated faults often reach half."""
 EXPLAINED_SHARE = 0.5
-"""Enough where the cases that differ are all of one kind. So is giving every failure."""
+"""Where the cases that differ are all of one kind, this share is enough, as is reproducing every failure."""
 
 
 class Strength(IntEnum):
@@ -30,7 +30,7 @@ class Strength(IntEnum):
 class Explanation:
     strength: Strength = Strength.NONE
     heading: str = ""
-    """Has no counts, so that claims that fail alike share it."""
+    """The heading has no counts, so that claims that fail alike share it."""
     sentence: str = ""
 
 

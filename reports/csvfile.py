@@ -1,4 +1,4 @@
-"""report.csv: a row a claim."""
+"""Renders report.csv, which has a row for each claim."""
 
 import csv
 import io
@@ -57,6 +57,6 @@ def render_csv(record: Record) -> str:
 
 
 def _inert(cell: str) -> str:
-    """A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first."""
+    """Put an apostrophe before a cell that starts like a formula, so that no spreadsheet runs it."""
     cell = phrases.printable(cell)
     return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell

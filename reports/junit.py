@@ -1,4 +1,4 @@
-"""junit.xml: a test case a claim."""
+"""Renders junit.xml, which has a test case for each claim."""
 
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 

@@ -14,7 +14,7 @@ from regulp.results.record import ClaimResult, Record
 
 EVIDENCE_BYTES = 1_600_000
 MESSAGES_CHARACTERS = 150_000
-"""Both are shared out among the claims, which keeps the page under 5 MB when they all fail."""
+"""Both budgets are shared out among the claims, which keeps the page under 5 MB when they all fail."""
 MOST_DEVIATIONS = 500
 _DEVIATION_LINKS = 4000
 

@@ -13,12 +13,12 @@ from regulp.spec import Rounding
 
 HEIGHT = 100
 _TALLEST = 86
-"""Leaves room above the highest bar for its mark."""
+"""The highest bar is this tall, which leaves room above it for its mark."""
 _LEAST = 2
 """A bin without any error is this high, to tell it from one that was not tried."""
 _LABEL_HEIGHT = 11
 _LINEAR_UP_TO = 8
-"""Times the bound. Larger errors would flatten the bound onto the axis, so their scale is logarithmic."""
+"""Errors above this multiple of the bound get a logarithmic scale, or the bound would lie on the axis."""
 _GAP_BEFORE_NAN = 13
 
 _DIRECTED = frozenset(Rounding) - {Rounding.RINT, Rounding.ROUND}
@@ -30,7 +30,7 @@ class Axis:
 
     slots: list[Bin | None]
     labels: list[tuple[float, str]]
-    """Each has its place, in percent of the width."""
+    """Each label comes with its place, in percent of the width."""
     is_logarithmic: bool
 
 
@@ -42,7 +42,7 @@ class Plot:
     passing: str
     failing: str
     bands: str
-    """They lie behind the failing bins at full height, as a wrong NaN or sign has no error to draw."""
+    """Bands of full height lie behind the failing bins, as a wrong NaN or sign has no error to draw."""
     bound: float
     bound_height: int
     ticks: list[tuple[int, str]]

@@ -15,7 +15,7 @@ from regulp.results.record import ClaimResult, Record
 from regulp.results.verdicts import sealed
 
 MOST_LINES = 88
-"""With its lines of progress, a run then prints at most 100."""
+"""The summary is limited to this, so that a run prints at most 100 lines with its progress."""
 MEASURED_IN_FULL = 2
 MESSAGE_LINES = 12
 STALE_ENTRIES = 4

@@ -18,13 +18,13 @@ def make_folder(folder: Path) -> None:
 
 
 def begin_reports(record: Record, folder: Path) -> None:
-    """Before a run starts: leaves only its results.json, in which nothing has passed yet."""
+    """Replace the folder's reports by the results.json of a run that starts, in which nothing has passed."""
     _remove(folder, RESULTS, *RENDERINGS)
     replace_file(folder / RESULTS, as_json(sealed(record)))
 
 
 def write_reports(record: Record, folder: Path) -> Record:
-    """Returns the sealed record. However this ends, the folder never holds files of two runs."""
+    """Write every report, and return the sealed record. The folder never holds files of two runs."""
     record = sealed(record)
     _remove(folder, *RENDERINGS)
     try:
@@ -38,7 +38,7 @@ def write_reports(record: Record, folder: Path) -> Record:
 
 
 def write_renderings(record: Record, folder: Path) -> None:
-    """For the sealed record whose results.json lies in `folder`."""
+    """Render the sealed record whose results.json lies in `folder`."""
     # Imported here, so that starting a run or reading a record does not load Jinja.
     from regulp.reports.csvfile import render_csv
     from regulp.reports.junit import render_junit
@@ -59,7 +59,7 @@ def _holds_start_of(record: Record, folder: Path) -> bool:
 
 
 def _remove(folder: Path, *names: str) -> None:
-    """Also sweeps up what a killed writer left half written."""
+    """Delete the named reports, and any drafts of them that a killed writer left."""
     make_folder(folder)
     for name in names:
         for path in (folder / name, *folder.glob(f".{name}.*.tmp")):

@@ -15,7 +15,7 @@ class Bin:
     last_code: int
     low: float
     high: float
-    """Both are NaN only for a bin that holds nothing else."""
+    """The two ends are NaN only for a bin that holds nothing but NaNs."""
     has_nan: bool
 
 

@@ -21,7 +21,7 @@ from regulp.results.evidence import (
 from regulp.results.places import cores_in, cores_text, largest_cells
 
 FAILURES_PER_GROUP = 3
-"""Examples kept for each kind and suite."""
+"""This many examples are kept for each kind and suite."""
 WORST_CASES = 3
 
 Key = TypeVar("Key", bound=str | int)

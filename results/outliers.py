@@ -24,7 +24,7 @@ class Standing:
     verdicts: Counter[Verdict]
     traits: dict[Trait, Hashable]
     regressions: dict[str, str]
-    """From the first run, or from the most typical one."""
+    """Says how the run is worse than the first run, or than the most typical one."""
     oddities: dict[str, str] = field(default_factory=dict)
     """By claim, how the run differs from most of the others."""
 

@@ -14,9 +14,9 @@ REGISTER_BITS = 2048
 class Role(StrEnum):
     VECTOR = auto()
     SCALAR = auto()
-    """Repeated for every case, and the same throughout a register."""
+    """A scalar is repeated for every case, and is the same throughout a register."""
     MASK = auto()
-    """0 or 1 for each lane of the case."""
+    """A mask holds 0 or 1 for each lane of the case."""
 
 
 @dataclass(frozen=True)
@@ -56,21 +56,21 @@ class Claim:
     saturating: bool
     """Out-of-range results clamp, by mode or because the Cast always does."""
     selects_saturation: bool
-    """A Cast that offers both SAT and NO_SAT."""
+    """The claim is of a Cast that offers both SAT and NO_SAT."""
     keeps_nan: bool
     """CTRL[50] is set: saturation leaves a NaN alone."""
     masked: bool
     algorithm: str | None
     """The vendor's enumerator that selects this variant."""
     readings: tuple[Reading, ...]
-    """Never empty. The first is the recommended one."""
+    """There is always at least one reading. The first is the recommended one."""
     table: int
     column: str
     cell: str | None
     page: str | None
     note: str | None
     custom: bool = False
-    """Added or changed by the user's spec file."""
+    """The user's spec file added or changed this claim."""
     kernel: OwnKernel | None = None
     """The user's own device function, which is run in place of the instruction."""
 

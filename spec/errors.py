@@ -22,7 +22,7 @@ class InputError(Exception):
 
 
 def suggestion(typed: str, names: Iterable[str]) -> str:
-    """A question naming the nearest of `names`, to append to a message; empty when none is near."""
+    """Return a question that names the nearest of `names`, to end a message with; empty if none is near."""
     by_lower_case = {name.lower(): name for name in names}
     meant = re.sub(r"[^.-]+", lambda word: _DTYPES.get(word[0], word[0]), typed[:200].lower())
     nearest = difflib.get_close_matches(meant, by_lower_case, n=1)

@@ -20,7 +20,7 @@ MAX_CLAIMS = 10_000
 @dataclass(frozen=True)
 class Spec:
     claims: Mapping[str, Claim]
-    """By id, in the order of the tables."""
+    """The claims by id, in the order of the tables."""
 
     @cached_property
     def digest(self) -> str:

@@ -22,9 +22,9 @@ class OwnKernel:
     file_name: str
     function: str
     digest: str
-    """Of the function's name and its source, wherever the files lie."""
+    """The digest covers the function's name and its source, and not where the files lie."""
     source: str = field(repr=False, compare=False)
-    """With the headers beside it in place of their `#include` lines, and `#line` marks for the compiler."""
+    """The source has its own headers in place of their `#include` lines, and `#line` marks for errors."""
 
     @classmethod
     def read(cls, reference: str, folder: Path = Path()) -> Self:

@@ -95,7 +95,7 @@ class Interface:
     """The shape of a Reg call. spec/data/interfaces.yaml describes the fields."""
 
     operations: dict[str, Operation]
-    """By mode; the one key is empty for an interface without modes."""
+    """The operation of each mode. An interface without modes has one key, which is empty."""
     operands: list[str]
     types: tuple[str, ...] | list[str] = ("floats",)
     span_bits: int = 0

@@ -15,7 +15,7 @@ from regulp.spec.errors import InputError, suggestion
 MAX_BYTES = 2 << 20
 MAX_DEPTH = 16
 MAX_VALUES = 200_000
-"""Counted with aliases expanded."""
+"""Values are counted with aliases expanded."""
 
 _SLIPS = {
     rb"^ *\t+[^\s#]": "indent with spaces, not tabs",

@@ -44,36 +44,36 @@ _TYPE_NAMES = {
 
 
 def is_flushing() -> bool:
-    """Whether this thread's float arithmetic takes subnormal inputs as zero, and flushes results."""
+    """Return whether this thread's float arithmetic takes subnormal inputs as zero, and flushes results."""
     tiny = np.array([0x00400000, 0x00800000], np.uint32).view(np.float32)
     with np.errstate(all="ignore"):
         return not (tiny * np.array([4, 0.5], np.float32)).view(np.uint32).any()
 
 
 class ArrayLibrary(Target):
-    """Every result comes from the library's own operations, with nothing added to help it pass."""
+    """Computes every result with the library's own operations, and adds nothing to help it pass."""
 
     name: str
     library: Any
 
     @abstractmethod
     def find_type(self, name: str) -> Any:
-        """The element type of that name, or None."""
+        """Return the library's element type of that name, or None."""
 
     @abstractmethod
     def load(self, codes: Bits, element_type: Any) -> Any:
-        """The same bits as an array of the library."""
+        """Return the same bits as an array of the library."""
 
     @abstractmethod
     def store(self, array: Any, storage: np.dtype[Any]) -> Bits:
-        """The array's bits."""
+        """Return the array's bits."""
 
     @abstractmethod
     def convert(self, array: Any, element_type: Any) -> Any: ...
 
     @abstractmethod
     def flush_mode(self) -> AbstractContextManager[None]:
-        """Sets the processor's flush mode where it can, and restores it afterwards."""
+        """Set the processor's flush mode where that is possible, and restore it afterwards."""
 
     def find_function(self, name: str) -> Any:
         # Both libraries' `round` takes ties to even, and Truncate's takes them away from zero.

@@ -30,7 +30,7 @@ def parse_batch(text: str) -> int:
 
 
 def parse_words(name: str, text: str) -> list[str]:
-    """Splits as a shell would, but nothing is expanded."""
+    """Split the text into words as a shell would, but expand nothing."""
     try:
         return shlex.split(text)
     except ValueError as error:

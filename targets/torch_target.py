@@ -85,12 +85,11 @@ class TorchTarget(ArrayLibrary):
 
     def identity(self) -> Mapping[str, str]:
         found = {**super().identity(), "device": self._device}
+        backend = getattr(self.library, self._device.partition(":")[0], None)
         if self._on_cpu:
             found["processor"] = f"{platform.machine()} {self.library.backends.cpu.get_cpu_capability()}"
-        elif name_of := getattr(
-            getattr(self.library, self._device.partition(":")[0], None), "get_device_name", None
-        ):
-            found["processor"] = name_of(self._device)
+        elif backend and hasattr(backend, "get_device_name"):
+            found["processor"] = backend.get_device_name(self._device)
         return found
 
     def max_workers(self) -> int | None:

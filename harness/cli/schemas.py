@@ -18,12 +18,12 @@ _MODELS: dict[str, type[BaseModel]] = {"spec": SpecFile, "deviations": Deviation
 
 class _Generator(GenerateJsonSchema):
     def function_before_schema(self, schema: BeforeValidatorFunctionSchema) -> JsonSchemaValue:
-        """A `OneOrMore` list may also be written as text."""
+        """Allow text in place of a `OneOrMore` list."""
         inner = super().function_before_schema(schema)
         return {"anyOf": [inner, {"type": "string"}]} if inner.get("type") == "array" else inner
 
     def model_schema(self, schema: ModelSchema) -> JsonSchemaValue:
-        """Describes each field by its docstring. pydantic's own option does so at every start, and slowly."""
+        """Describe each field by its docstring. pydantic's own option does so at every start, and slowly."""
         described = super().model_schema(schema)
         (definition,) = ast.parse(inspect.getsource(schema["cls"])).body
         for field, following in pairwise(ast.iter_child_nodes(definition)):

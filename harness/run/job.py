@@ -96,7 +96,7 @@ class Job:
 
     @cached_property
     def fingerprint(self) -> dict[str, str]:
-        """All that decides the evidence, but for the target's own identity and options."""
+        """All settings that decide the evidence, except the target's own identity and options."""
         settings = self.settings
         return {
             "regulp version": __version__,

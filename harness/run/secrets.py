@@ -78,6 +78,6 @@ def _values(words: Iterable[str]) -> Iterator[str]:
 
 @cache
 def _placeholder(secret: str) -> str:
-    """The digest is slow to compute, and too short to confirm a guess among many."""
+    """Name a secret by a digest that is slow to compute, and too short to confirm a guess among many."""
     digest = hashlib.scrypt(secret.encode(errors="replace"), salt=b"regulp", n=1 << 14, r=8, p=1, dklen=3)
     return f"{HIDDEN}-{digest.hex()}"

@@ -10,7 +10,7 @@ from regulp.stimuli.profiles import Profile
 from regulp.targets.faults import FaultModel
 
 _BATCH_CASES = 1 << 14
-"""Small, as most faults show in the first batch."""
+"""Batches are small, as most faults show in the first batch."""
 
 
 @dataclass(frozen=True)

@@ -56,7 +56,7 @@ class Finished(BaseModel, defer_build=True):
     part: int
     suites: list[Suite]
     identity: dict[str, str] | None
-    """None where the worker died."""
+    """The target's identity, or None where the worker died."""
     evidence: Evidence
     probe: str | None = None
     """A digest of the target's results for the claim's probe, which a resumed run must repeat."""

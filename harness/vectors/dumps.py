@@ -52,9 +52,8 @@ class Dump:
             parts = self._fortran_ordered.itemsize // self._stored.itemsize
             codes = self._fortran_ordered.flat[start // parts : (start + count) // parts].view(self._stored)
         elif self.is_packed:
-            codes = unpack_nibbles(np.fromfile(self.path, np.uint8, (count + 1) // 2, offset=start // 2))[
-                :count
-            ]
+            packed = np.fromfile(self.path, np.uint8, (count + 1) // 2, offset=start // 2)
+            codes = unpack_nibbles(packed)[:count]
         else:
             offset = self._offset + start * self._stored.itemsize
             codes = np.fromfile(self.path, self._stored, count, offset=offset)

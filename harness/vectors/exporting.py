@@ -32,7 +32,7 @@ _BATCH_CASES = 1 << 16
 
 
 def make_room(folder: Path, claims: Sequence[Claim], profile: Profile) -> Path | None:
-    """Clears `folder` of an earlier export, so that old results can never meet new inputs.
+    """Clear `folder` of an earlier export, so that old results can never meet new inputs.
 
     Results may have taken days, so where there are any, they move with their export into a subfolder,
     which is returned.

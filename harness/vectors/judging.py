@@ -65,10 +65,8 @@ class FileJudge:
         judgement = Judgement(claim, self.deviations, self.seed)
         operands = len(claim.operands)
         for start, arrays in read_dumps(claim, paths, LineLayout(claim.operands).batch_cases):
-            batch, locate = (
-                Batch(tuple(arrays[:operands]), start),
-                partial(_case_place, paths[operands], start),
-            )
+            batch = Batch(tuple(arrays[:operands]), start)
+            locate = partial(_case_place, paths[operands], start)
             with self._timed():
                 judgement.add(batch, arrays[operands:], locate=locate, in_registers=False)
         return self._evidence_of_file(judgement, paths[0])

@@ -42,7 +42,7 @@ _COPIED_REGISTERS = 2
 _SERIAL_NUMBERS = 1 << 31
 
 Split = Callable[[Bytes], tuple[Bytes, Bits]]
-"""From a launch's raw output to `Tiling.split`."""
+"""Applies `Tiling.split` to the raw output of one launch."""
 
 
 def service_command(python: str, group: ProcessGroup, *arguments: str) -> list[str]:
@@ -51,6 +51,8 @@ def service_command(python: str, group: ProcessGroup, *arguments: str) -> list[s
 
 
 class KernelTarget(Target):
+    """Builds and launches each claim's kernel. A subclass starts the runner, and names its devices."""
+
     guards_itself = True
     builds_kernels = True
 
@@ -165,7 +167,7 @@ class KernelTarget(Target):
         }
 
     def _spread(self, claim: Claim, operands: Sequence[Bits]) -> tuple[Job, Callable[[Bytes], PlacedResults]]:
-        """Shares the registers among the cores and routes of this worker's device."""
+        """Share the registers among the cores and routes of this worker's device."""
         device = self._used[self._worker % len(self._used)]
         ways = [route for route in routes(claim) if not route.same_operands]
         registers, least = len(operands[0]) // claim.cases_per_register, max(way.registers for way in ways)
@@ -189,7 +191,7 @@ class KernelTarget(Target):
         return zip(self._cores(device, physical[:, 0]).tolist(), outputs, strict=True)
 
     def _cores(self, device: int, physical: Bits) -> Indices:
-        """Numbers the cores from 0, in the order of the hardware's own numbers."""
+        """Number the cores from 0, in the order of the hardware's own numbers."""
         known = self._physical_cores[device]
         if len(known) == 1:
             return np.zeros(len(physical), np.intp)
@@ -226,7 +228,7 @@ class KernelTarget(Target):
             ) from None
 
     def _copy(self, call: Call) -> None:
-        """Finds every core and shows that kernels run there, so that a broken set-up is not a FAIL."""
+        """Find every core and show that kernels run there, so that a broken set-up is not a FAIL."""
         size = _COPIED_REGISTERS * images.REGISTER_BYTES
         sent = np.random.default_rng(0).integers(256, size=size + images.ROUTE_BYTES, dtype=np.uint8)
         built, fill = (copy_kernel(), self._copy_library()), partial(np.copyto, src=sent)

@@ -14,7 +14,7 @@ _SECONDS = 30
 
 
 def board_facts(physical_numbers: Sequence[int | None]) -> list[dict[str, str]]:
-    """For each device, each fact or the reason why it cannot be read."""
+    """Return each device's facts, with the reason in place of any that cannot be read."""
     try:
         boards = _boards_by_physical_number()
     except TargetError as error:
@@ -41,7 +41,7 @@ def board_facts(physical_numbers: Sequence[int | None]) -> list[dict[str, str]]:
 
 
 def _boards_by_physical_number() -> dict[str, str]:
-    """npu-smi has its own numbers, which differ from the runtime's in a container."""
+    """Map physical device numbers to npu-smi's own, which differ from the runtime's in a container."""
     rows = [re.split(r"\s{2,}|\t", line.strip()) for line in _npu_smi("-m").splitlines()]
     header = next((row for row in rows if "NPU ID" in row), [])
     chips = [dict(zip(header, row, strict=True)) for row in rows if len(row) == len(header)]

@@ -32,7 +32,7 @@ class Builder:
         self._cancelled = Event()
 
     def build(self, kernels: Sequence[Kernel]) -> None:
-        """A kernel that fails to compile is remembered for `library` to report."""
+        """Compile the kernels that the cache lacks. One that fails is remembered for `library` to report."""
         self._cache.mkdir(parents=True, exist_ok=True)
         # Batches are cut before the cache is consulted, so that all workers cut and lock the same ones.
         ordinary = [kernel for kernel in kernels if not (kernel.rejection_expected or kernel.is_own)]

@@ -20,16 +20,16 @@ from regulp.targets.channels import Bytes
 REGISTER_BYTES = REGISTER_BITS // 8
 MASK_BYTES = REGISTER_BYTES // 8
 SCALAR_WORDS = 2
-"""64-bit words for each register: the scalar, and its imaginary part."""
+"""Each register has this many 64-bit words: its scalar, and that scalar's imaginary part."""
 ROUTE_BYTES = 8
 POISON = 0xA5
-"""Fills the output before a launch, and so is the old value under MERGING. Also fills unused source slots."""
+"""This byte fills unused source slots, and the output before a launch: it is MERGING's old value."""
 
 _NO_STRAYS: Indices = np.zeros(0, np.intp)
 
 
 def register_operands(claim: Claim) -> list[Field]:
-    """The operands that get a plane. One form of Duplicate reads its scalar from a register."""
+    """List the operands that get a plane. One form of Duplicate reads its scalar from a register."""
     from_register = Role.SCALAR if claim.operation is Operation.DUPLICATE else Role.VECTOR
     return [field for field in claim.operands if field.role is from_register]
 
@@ -43,13 +43,13 @@ def input_bytes(claim: Claim, tiling: Tiling) -> int:
 
 
 def _steps(claim: Claim) -> list[int]:
-    """The bytes that one register takes in each plane, among the masks and among the scalars."""
+    """List the bytes that one register takes in each plane, among the masks and among the scalars."""
     planes = [REGISTER_BYTES] * len(register_operands(claim))
     return [*planes, MASK_BYTES * claim.masked, SCALAR_WORDS * 8 * (claim.scalar is not None)]
 
 
 def pack(claim: Claim, operands: Sequence[Bits], tiling: Tiling, memory: Bytes) -> None:
-    """Writes a kernel's input into `memory`."""
+    """Write a kernel's input into `memory`."""
     by_register = {
         field.name: _padded(operand, tiling) for field, operand in zip(claim.operands, operands, strict=True)
     }
@@ -109,7 +109,7 @@ def _place_masks(claim: Claim, lanes: Bits, masks: Bytes, tiling: Tiling) -> Non
 def unpack(
     claim: Claim, operands: Sequence[Bits], output: Bytes, tiling: Tiling
 ) -> tuple[list[Bits], Indices]:
-    """The results, which may be views of `output`, and the registers that hold a wrong value beside them."""
+    """Return the results, which may be views of `output`, and the registers that have stray lanes."""
     image = output.reshape(tiling.padded, -1)
     if claim.operation in COMPARISONS:
         bits = np.unpackbits(image[: tiling.registers].reshape(-1), bitorder="little")
@@ -149,7 +149,7 @@ def _narrow_results(claim: Claim, image: Bytes, tiling: Tiling) -> tuple[Bits, I
 
 
 def _zero_kept_lanes(claim: Claim, mask: Bits, image: Bytes, tiling: Tiling) -> Indices:
-    """Makes MERGING's inactive lanes zero, as the claim has them, and returns the registers that lost one."""
+    """Zero MERGING's inactive lanes, as the claim has them, and return the registers where one changed."""
     merging = np.array([route.merging for route in routes(claim)])[tiling.routes]
     registers = np.flatnonzero(merging.repeat(tiling.tile_registers))
     lanes = image.view(f"<u{REGISTER_BYTES // claim.cases_per_register}")
@@ -161,7 +161,7 @@ def _zero_kept_lanes(claim: Claim, mask: Bits, image: Bytes, tiling: Tiling) -> 
 
 
 def _groups(claim: Claim, narrow: Format, image: Bytes, tiling: Tiling) -> tuple[Bits, Bits, Bits]:
-    """Each tile as a row of groups of slots; where its route's slot starts in a group; and the other bits."""
+    """Return each tile as a row of groups of slots, the shift to its route's slot, and a mask of the rest."""
     size = narrow.storage.itemsize
     groups = image.view(f"<u{size * slots(claim)}").reshape(tiling.tiles, -1)
     shifts = np.array([[(route.slot or 0) * size * 8] for route in routes(claim)], groups.dtype)[
@@ -177,5 +177,5 @@ def _dense_tiles(claim: Claim, tiling: Tiling) -> Iterator[tuple[KernelRoute, In
 
 
 def _by_call(registers: NDArray[Any], route: KernelRoute, tiling: Tiling) -> NDArray[Any]:
-    """A view with an axis for the tile, one for the call of the instruction, and one for its elements."""
+    """Return a view whose axes are the tile, the call of the instruction, and the element."""
     return registers.reshape(tiling.tiles, tiling.tile_registers // route.registers, -1)

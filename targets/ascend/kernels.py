@@ -31,7 +31,7 @@ class Kernel:
     launcher: str
     """The C function that starts it."""
     text: str
-    """Needs the prelude before it."""
+    """The kernel's source, which needs the prelude before it."""
     rejection_expected: bool = False
     """The vendor's table lists this instruction and its headers refuse it."""
     is_own: bool = False
@@ -83,7 +83,7 @@ def source_file(kernels: Iterable[Kernel]) -> str:
 
 
 def generator_digest() -> str:
-    """Of everything here that decides what a kernel does with its inputs."""
+    """Return a digest of all the code and templates that decide what a kernel does with its inputs."""
     code = [_FOLDER / name for name in ("kernels.py", "routes.py", "images.py", "tiling.py")]
     return digest(*(file.read_text(encoding="utf-8") for file in [*code, *sorted(TEMPLATES.glob("*.j2"))]))
 
@@ -101,7 +101,7 @@ def _type_name(claim: Claim, element: Format) -> str:
 
 
 def _specific_mode(claim: Claim) -> list[str]:
-    """The fields of the struct that selects the algorithm, after the merge mode."""
+    """List the fields of the struct that selects the algorithm, which follow the merge mode."""
     half_log = claim.operation in (Operation.LOG2, Operation.LOG10) and claim.source is HALF
     # Half Log2 and Log10 refuse a struct that names their default algorithm.
     if not claim.algorithm or (half_log and claim.algorithm in ("INTRINSIC", "PRECISION_1ULP_FTZ_TRUE")):

@@ -66,7 +66,7 @@ class KernelRoute(Route):
         return sum(value << bit for bit, value in zip(CTRL_BITS, self.ctrl, strict=True))
 
     def named(self, word: str, *families: str) -> "KernelRoute":
-        """This route with one more part to its name. Each part is also a tag."""
+        """Return this route with one more part to its name. Each part is also a tag."""
         name = word if self.name == _PLAIN else f"{self.name}+{word}"
         return replace(self, name=name, tags=tuple(dict.fromkeys((*self.tags, word, *families))))
 
@@ -75,14 +75,14 @@ _PLAIN = "plain"
 
 
 def slots(claim: Claim) -> int:
-    """Places for the narrow side in each group. A pair of 4-bit elements is one byte of four."""
+    """Count the places for a narrow element in each group. A pair of 4-bit elements is one byte of four."""
     narrow, wide = sorted((claim.source.bits, claim.destination.bits))
     return wide // narrow
 
 
 @cache
 def routes(claim: Claim) -> tuple[KernelRoute, ...]:
-    """Every route of a claim. Those that need equal operands come last."""
+    """List every route of a claim. Those that need equal operands come last."""
     found = [
         route
         for placed in _placements(claim)
@@ -93,7 +93,7 @@ def routes(claim: Claim) -> tuple[KernelRoute, ...]:
 
 
 def _placements(claim: Claim) -> Iterator[KernelRoute]:
-    """Each RegLayout on whole registers, dense memory as in the vendor's tensor calls, and two registers."""
+    """Yield the ways to place the data: each RegLayout, dense memory as in tensor calls, two registers."""
     plain, count = KernelRoute(_PLAIN, ()), slots(claim)
     if claim.operation is Operation.DUPLICATE:
         forms = [form for form in DuplicateForm if not (claim.masked and form is DuplicateForm.SCALAR)]
@@ -128,7 +128,7 @@ def _saturations(claim: Claim, route: KernelRoute) -> Iterator[KernelRoute]:
 
 
 def _register_uses(claim: Claim, route: KernelRoute) -> Iterator[KernelRoute]:
-    """Separate registers, then each pair of registers of one type as one, then MERGING."""
+    """Yield the route with separate registers, with each pair of one type shared, and with MERGING."""
     yield route
     # The user's own function does not promise to work on shared registers.
     if claim.kernel:
@@ -149,7 +149,7 @@ def _register_uses(claim: Claim, route: KernelRoute) -> Iterator[KernelRoute]:
 
 
 def _ctrl(claim: Claim, saturate: bool, *, ctrl_decides: bool = True) -> tuple[int, ...]:
-    """Only the bit that governs this claim leaves INF/NAN mode with wrapping arithmetic."""
+    """Return CTRL_BITS for INF/NAN mode and wrapping integers, changing only the bit for this claim."""
     bits = dict.fromkeys(CTRL_BITS, False)
     bits |= {_KEEP_INF_NAN: True, _SATURATION_KEEPS_NAN: claim.keeps_nan, _CTRL_DECIDES: ctrl_decides}
     if not isinstance(claim.destination, IntFormat):

@@ -39,7 +39,7 @@ Request = dict[str, str]
 
 
 class ChipError(Exception):
-    """The message is the whole reply."""
+    """Ends a request with this message as its reply, and no stack."""
 
 
 class Chip(ABC):
@@ -59,17 +59,17 @@ class Chip(ABC):
 
     @abstractmethod
     def _select(self, device: int) -> c_void_p:
-        """Makes a device the current one, and returns its stream."""
+        """Make a device the current one, and return its stream."""
 
     @abstractmethod
     def _allocate(self, device: int, role: str, size: int) -> c_void_p:
-        """Replaces the device's buffer for this role."""
+        """Replace the device's buffer for this role."""
 
     def _turn(self, device: int) -> Any:
         return nullcontext()
 
     def launch(self, request: Request, source: int, source_bytes: int, answer: int) -> None:
-        """Runs a kernel on the bytes at the host address `source`, and copies its output to `answer`."""
+        """Run a kernel on the bytes at the host address `source`, and copy its output to `answer`."""
         device, size, poison = (int(request[key]) for key in ("device", "bytes", "poison"))
         stream = self._select(device)
         launcher = getattr(_library(json.loads(request["library"])), request["launcher"])
@@ -126,7 +126,7 @@ class SimulatedChip(Chip):
 
 
 class TorchChip(Chip):
-    """torch_npu owns the runtime. None of its operators runs, so nothing waits in its queue."""
+    """Lets torch_npu own the runtime. None of its operators runs, so nothing waits in its queue."""
 
     def __init__(self, lock_file: str, chosen: Sequence[int], tell: Callable[[str], None]) -> None:
         torch, torch_npu = _import_torch()
@@ -169,7 +169,7 @@ class TorchChip(Chip):
 
     @contextmanager
     def _turn(self, device: int) -> Iterator[None]:
-        """Runners take turns on a device, so that each launch finds all its cores free."""
+        """Wait for this runner's turn on a device, so that each launch finds all its cores free."""
         if self._lock is None:
             yield
             return
@@ -291,7 +291,7 @@ def _replying_to_errors(reply: Callable[[str], object]) -> Iterator[None]:
 
 
 def _leave_with(folder: Path) -> None:
-    """A wrapper may move this process out of the group that regulp ends, but the folder always goes."""
+    """Exit once the folder is gone, as a wrapper may move this process out of the group that regulp ends."""
     while folder.exists():
         time.sleep(_WATCH_SECONDS)
     os._exit(1)

@@ -102,7 +102,7 @@ class Simulator(KernelTarget):
         return self._command
 
     def _offered_flags(self, program: str) -> list[str]:
-        """Older versions log every core, and have no functional mode."""
+        """Return the flags for this wrapper. Older versions log every core, and have no functional mode."""
         try:
             _, usage = output_of([program, "record", "--help"], _HELP_SECONDS)
         except TargetError as error:

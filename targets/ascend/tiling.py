@@ -12,7 +12,7 @@ from regulp.targets.protocol import TargetError
 
 TILE_REGISTERS = 64
 MARKER_WORDS = 8
-"""32-bit words for each tile, in one DataBlock: the launch's serial number, the tile, the physical core."""
+"""A tile's marker is a DataBlock of 32-bit words: the launch's serial number, the tile and its core."""
 
 Indices = NDArray[np.intp]
 
@@ -49,7 +49,7 @@ class Tiling:
         return by_tile.repeat(self.tile_registers)[: self.registers]
 
     def split(self, memory: Bytes, serial: int) -> tuple[Bytes, NDArray[np.uint32]]:
-        """For each output of a launch: its results, and the physical core that ran each tile."""
+        """Return the results of each output of a launch, and the physical core that ran each tile."""
         outputs, size = memory.reshape(self.outputs, -1), self.tiles * MARKER_WORDS * 4
         markers = outputs[:, -size:].view("<u4").reshape(self.outputs, self.tiles, MARKER_WORDS)
         missing = (markers[..., 0] != serial) | (markers[..., 1] != np.arange(self.tiles))
@@ -65,7 +65,7 @@ class Tiling:
 
 @lru_cache(maxsize=64)
 def spread(registers: int, routes: int, cores: int, least: int) -> Tiling:
-    """Gives every core every route, as far as the registers go. A tile has at least `least` of them."""
+    """Give every core every route, as far as the registers go. A tile has at least `least` of them."""
     share = max(registers // (routes * cores), least)
     # A power of two, so that the usual batch needs no padding.
     size = min(1 << share.bit_length() - 1, TILE_REGISTERS)
@@ -77,6 +77,6 @@ def spread(registers: int, routes: int, cores: int, least: int) -> Tiling:
 
 
 def repeat(registers: int, route: int, cores: int) -> Tiling:
-    """Gives every core all the registers, on one route."""
+    """Give every core all the registers, on one route."""
     size = min(registers + registers % 2, TILE_REGISTERS)
     return Tiling(registers, size, np.full(-(-registers // size), route), cores, everywhere=True)

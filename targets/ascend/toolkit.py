@@ -45,7 +45,7 @@ def find_tool(*names: str) -> str:
 
 
 def cann_version() -> str:
-    """The toolkit's version. One that is known to be too old is a SetupError."""
+    """Return the toolkit's version. One that is known to be too old is a SetupError."""
     version = _recorded_version()
     release = re.match(r"\D?(\d{1,9})\.(\d{1,9})", version)
     if release and (int(release[1]), int(release[2])) < _OLDEST_CANN:
@@ -67,7 +67,7 @@ class Compiler:
     flags: tuple[str, ...]
     version: str
     headers: str
-    """A digest. The software algorithms under test are in the headers, and can change with no new version."""
+    """A digest of the toolkit's headers, where the routines under test can change with no new version."""
 
     @classmethod
     def find(cls, extra_flags: Sequence[str]) -> Self:

@@ -22,11 +22,11 @@ Variation = Callable[[Claim, Data], Bits | Data]
 class FaultModel:
     name: str
     phrase: str
-    """Completes "matches ..."."""
+    """The phrase completes "matches ..." in a diagnosis."""
     applies: Condition
     """The claims whose instruction has the faulty part."""
     harmless: Condition
-    """Those of them that keep their promise all the same, under at least one reading."""
+    """Those of these claims that keep their promise all the same, under at least one reading."""
     variation: Unit
 
     def affects(self, claim: Claim) -> bool:

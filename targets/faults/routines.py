@@ -59,7 +59,7 @@ class _Routines(Machine):
         return self.mul(x, self.codes(factor))
 
     def is_small(self, x: Bits) -> Bits:
-        """The test for a subnormal. It is strict, and so misses the largest one."""
+        """Test for a subnormal as the vendor does: strictly, which misses the largest one."""
         return self.values(x) < self.format.decode(self.format.largest_subnormal_code)
 
     def exp(self, x: Bits) -> Bits:
@@ -135,7 +135,7 @@ class _Routines(Machine):
         return np.where(has_nan, self.format.encode(np.nan), np.where(ordinary, result, ratio))
 
     def complex_quotient(self, dividend: Bits, divisor: Bits, active: Bits | bool = True) -> Bits:
-        """An inactive lane is not zeroed: it takes the branch for a larger imaginary part."""
+        """Divide by Smith's formula. An inactive lane is not zeroed, but takes the imaginary branch."""
         a, b, c, d = dividend[:, 0], dividend[:, 1], divisor[:, 0], divisor[:, 1]
         by_real: Bits = active & (np.abs(self.values(c)) >= np.abs(self.values(d)))
         major, minor = np.where(by_real, c, d), np.where(by_real, d, c)
