@@ -7,7 +7,7 @@ import pickle
 import sys
 from collections.abc import Sequence
 from contextlib import closing, suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from regulp.harness.run.job import Job
@@ -18,6 +18,8 @@ from regulp.targets.processes import ProcessGroup
 
 _MOST_VICTIMS = 16
 _MOST_SECONDS = 3600
+
+_probe_of = cache(probe_of)
 
 
 def find_culprits(settings: Settings, claims: Sequence[str], spoiled: Sequence[str]) -> dict[str, str]:
@@ -35,25 +37,19 @@ def find_culprits(settings: Settings, claims: Sequence[str], spoiled: Sequence[s
     return {}
 
 
-class Prober:
-    """Runs and judges the probes of a job's claims, on every core where the target has cores."""
-
-    def __init__(self, job: Job) -> None:
-        self._job = job
-        self._batch = cache(lambda name: probe_of(job.plans[name], job.caller.target.batch_cases))
-
-    def fails(self, name: str) -> bool:
-        examination = self._job.examination(self._job.plans[name])
-        with suppress(TargetError, UnsupportedError):
-            if batch := self._batch(name):
-                examination.run(batch)
-                if examination.survey:
-                    examination.repeat(batch, in_every_lane=False)
-        return examination.has_failed
+def probe_fails(job: Job, name: str) -> bool:
+    """Run and judge a claim's probe, on every core where the target has cores."""
+    examination = job.examination(job.plans[name])
+    with suppress(TargetError, UnsupportedError):
+        if batch := _probe_of(job.plans[name], job.caller.target.batch_cases):
+            examination.run(batch)
+            if examination.survey:
+                examination.repeat(batch, in_every_lane=False)
+    return examination.has_failed
 
 
 def _search(job: Job, claims: Sequence[str], spoiled: Sequence[str]) -> dict[str, str]:
-    fails, culprits = Prober(job).fails, {}
+    fails, culprits = partial(probe_fails, job), {}
     with closing(job.caller):
         job.caller.start([job.plans[name].claim for name in claims], 0)
         # Each is tried twice, so that a failure at random is seldom taken for one of order.

@@ -87,7 +87,7 @@ class Worker:
 
     def probe_order(self, hand_in: Callable[[Finished], None]) -> dict[str, str]:
         """Probe each claim after all the others, and return those that fail for it, with the cause."""
-        from regulp.harness.run.culprits import Prober, find_culprits
+        from regulp.harness.run.culprits import find_culprits, probe_fails
         from regulp.harness.run.order import OrderProbe
 
         self._started()
@@ -108,7 +108,7 @@ class Worker:
         if len(ran) < 2 or not job.can_keep_state:
             return victims
         # A claim that failed among its own cases may also have been spoiled by one that ran before it.
-        if spoiled := list(filter(Prober(job).fails, sorted({*failed, *victims}))):
+        if spoiled := [name for name in sorted({*failed, *victims}) if probe_fails(job, name)]:
             self.close()
             for name, culprit in find_culprits(job.settings, ran, spoiled).items():
                 hand_in(self._finished(job.plans[name], Evidence(failed_after=culprit)))

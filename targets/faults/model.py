@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import partial, partialmethod
 from typing import Any
 
 import numpy as np
@@ -97,20 +97,11 @@ class Machine:
     def __call__(self, operation: Operation, *operands: Bits) -> Bits:
         return elementwise(replace(self._claim, operation=operation), np.broadcast_arrays(*operands))
 
-    def add(self, a: Bits, b: Bits) -> Bits:
-        return self(Operation.ADD, a, b)
-
-    def sub(self, a: Bits, b: Bits) -> Bits:
-        return self(Operation.SUB, a, b)
-
-    def mul(self, a: Bits, b: Bits) -> Bits:
-        return self(Operation.MUL, a, b)
-
-    def div(self, a: Bits, b: Bits) -> Bits:
-        return self(Operation.DIV, a, b)
-
-    def fma(self, a: Bits, b: Bits, c: Bits) -> Bits:
-        return self(Operation.FMA, a, b, c)
+    add = partialmethod(__call__, Operation.ADD)
+    sub = partialmethod(__call__, Operation.SUB)
+    mul = partialmethod(__call__, Operation.MUL)
+    div = partialmethod(__call__, Operation.DIV)
+    fma = partialmethod(__call__, Operation.FMA)
 
     def codes(self, values: Reals | float) -> Bits:
         return narrow(np.array(values, np.float64, ndmin=1), self._claim)
