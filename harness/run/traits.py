@@ -36,8 +36,8 @@ class TraitFinder:
     def of_failures(self, chosen: Flags) -> Traits:
         traits = self.of_inputs(chosen)
         if self._numeric and chosen.sum() >= _BEYOND_CHANCE:
-            signs = {"should be negative": self._want < 0, "should be positive": self._want > 0}
-            traits.inputs += [phrase for phrase, flags in signs.items() if flags[chosen].all()]
+            signs = {"negative": self._want < 0, "positive": self._want > 0}
+            traits.inputs += [f"have a {sign} correct result" for sign in signs if signs[sign][chosen].all()]
         # A complex result, or a value with its index, can be wrong in either part.
         if len(self._results) == self._results[0].ndim == 1:
             traits.results = list(self._result_traits(chosen))
@@ -69,8 +69,8 @@ class TraitFinder:
             yield "have no numeric result", undefined
             yield "overflow", huge & ~infinite & (values != 0).all(axis=1)
             yield "overflow or have an infinite result", huge
-            yield "should be zero", (size == 0).all(axis=1)
-            yield "should be a power of two", (np.frexp(size)[0] == 0.5).all(axis=1)
+            yield "have zero as their correct result", (size == 0).all(axis=1)
+            yield "have a power of two as their correct result", (np.frexp(size)[0] == 0.5).all(axis=1)
             yield "have a subnormal result", small
             yield "have a subnormal operand or result", tiny | small
             yield "have a subnormal operand, or underflow", tiny | (size < result.smallest_normal).any(axis=1)

@@ -87,7 +87,11 @@ def test_a_near_match_is_named_with_its_share_and_where_it_differs(name, model, 
         (lambda x, right, _: np.where(any_nan(x), 0x7F7FFFFF, right), "have a NaN operand and give 7F7FFFFF"),
         (
             lambda x, right, _: right - ((right >> 28 == 4) & (x[0] % 5 == 0)),
-            "be positive and are 1 step low",
+            "all have a positive correct result and are 1 step low",
+        ),
+        (
+            lambda x, right, _: right ^ 2 * ((right >> 28 == 4) & (x[0] % 5 == 0)),
+            "all have a positive correct result and are 2 steps off",
         ),
         (lambda x, right, _: right ^ ((right >> 28 & 7 == 4) & (x[0] % 5 == 0)), "all are 1 step off"),
         (
