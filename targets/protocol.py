@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from regulp.formats import Bits
 from regulp.spec import Claim
+from regulp.spec.own_kernel import OwnKernel
 
 BATCH_SIZES = [1 << power for power in range(12, 25)]
 
@@ -146,6 +147,10 @@ class Target(ABC):
         The default is a digest of the file that defines the target.
         """
         return source_identity(type(self))
+
+    def kernel_identity(self, kernel: OwnKernel) -> str:
+        """Return a digest of all that the user's kernel is built from, where `builds_kernels` is set."""
+        return kernel.digest
 
     def locate(self, claim: Claim, case: int) -> Mapping[str, str]:
         """Where a case of the latest `run` was executed, such as its device, core and route."""

@@ -175,9 +175,12 @@ class Worker:
             claims |= {name: job.spec.claim(name) for name in EXP_AFTER_SUB}
         self._open.callback(caller.close)
         caller.start(list(claims.values()), self._slot or 0)
-        # Of the whole spec, so that shards with different claims agree.
-        kernels = {f"kernel of {c.id}": c.kernel.digest for c in job.spec.claims.values() if c.kernel}
-        self._identity = caller.identity() | (kernels if caller.target.builds_kernels else {})
+        self._identity = caller.identity()
+        # The kernels of the whole spec count, so that shards with different claims agree.
+        for claim in job.spec.claims.values():
+            if claim.kernel and caller.target.builds_kernels:
+                with caller.guard():
+                    self._identity[f"kernel of {claim.id}"] = caller.target.kernel_identity(claim.kernel)
         for stored in self._stored.values():
             if change := first_difference(stored.identity or {}, self._identity):
                 raise InputError(

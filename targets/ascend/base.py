@@ -17,6 +17,7 @@ from platformdirs import user_cache_path
 
 from regulp.formats import Bits
 from regulp.spec import Claim
+from regulp.spec.own_kernel import OwnKernel
 from regulp.targets.ascend import copies, images
 from regulp.targets.ascend.building import Builder
 from regulp.targets.ascend.kernels import Kernel, copy_kernel, digest, generator_digest, kernel_for
@@ -120,6 +121,10 @@ class KernelTarget(Target):
             "CTRL": f"bits {', '.join(map(str, CTRL_BITS))} set for each route and restored",
             "kernels": digest(self._builder.toolchain, generator_digest()),
         }
+
+    def kernel_identity(self, kernel: OwnKernel) -> str:
+        headers = self._builder.included(kernel.source)
+        return digest(kernel.digest, *headers) if headers else kernel.digest
 
     def routes(self, claim: Claim) -> Sequence[Route]:
         return routes(claim)

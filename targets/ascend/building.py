@@ -9,11 +9,13 @@ import re
 import tempfile
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache, partial
 from pathlib import Path
 from threading import Event
 
 from filelock import FileLock, Timeout
 
+from regulp.targets.ascend.headers import included_texts
 from regulp.targets.ascend.kernels import Kernel, digest, source_file
 from regulp.targets.ascend.toolkit import Compiler, cann_version
 from regulp.targets.protocol import TargetError, UnsupportedError
@@ -24,10 +26,13 @@ _TYPE_REFUSED = re.compile("error: .*data type is not supported.*")
 
 
 class Builder:
-    def __init__(self, compiler: Compiler, cache: Path) -> None:
+    def __init__(self, compiler: Compiler, folder: Path) -> None:
         self.compiler = compiler
-        self.toolchain = digest(compiler.version, compiler.headers, cann_version(), *compiler.flags)
-        self._cache = cache
+        self.included = cache(partial(included_texts, flags=compiler.flags))
+        """Returns the user's headers that a source reaches. They are read once, so its key cannot change."""
+        versions = compiler.version, compiler.headers, cann_version()
+        self.toolchain = digest(*versions, *compiler.flags, *self.included(source_file([])))
+        self._cache = folder
         self._failures: dict[Kernel, TargetError] = {}
         self._cancelled = Event()
 
@@ -59,7 +64,8 @@ class Builder:
         )
 
     def _path(self, kernels: Sequence[Kernel], suffix: str) -> Path:
-        return self._cache / f"{digest(self.toolchain, source_file(kernels))}{suffix}"
+        headers = (text for kernel in kernels if kernel.is_own for text in self.included(kernel.text))
+        return self._cache / f"{digest(self.toolchain, source_file(kernels), *headers)}{suffix}"
 
     def _is_missing(self, kernel: Kernel) -> bool:
         link = self._path([kernel], ".link")

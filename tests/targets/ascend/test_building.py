@@ -85,3 +85,29 @@ def test_identity_follows_the_templates_and_not_the_selection_or_worker(standins
         assert str(standins) not in str(identity)
         edit_template("instruction.asc.j2", "src0, src1", "src1, src0")
         assert first.identity()["kernels"] != identity["kernels"]
+
+
+@pytest.mark.parametrize(
+    ("flags", "lines"),
+    [
+        (["-Iinclude"], '#include "outer.h"'),
+        (["-I", "include"], "#include <outer.h>"),
+        (["-isystem", "include"], "#define HEADER <outer.h>\n#include HEADER"),
+        (["-iquote", "include", '-DHEADER="outer.h"'], "#include HEADER"),
+        (["-include", "include/outer.h"], ""),
+        ([], "#include <outer.h>"),
+    ],
+)
+def test_a_header_that_flags_or_cpath_lead_to_decides_the_cache(compiled, monkeypatch, flags, lines):
+    if not flags:
+        monkeypatch.setenv("CPATH", "include")
+    Path("include").mkdir()
+    Path("include/outer.h").write_text('\ufeff#include "../inner.h"\n')
+    Path("inner.h").write_text('#pragma once\n#include "include/outer.h"\n')
+    own = replace(ADD, text=f"{lines}\n{ADD.text}", is_own=True)
+    before = builder(*flags).library(own)
+    Path("include/unused.h").touch()
+    assert builder(*flags).library(own) == before
+    Path("inner.h").write_text("#error edited\n")
+    with pytest.raises(TargetError, match="edited"):
+        builder(*flags).library(own)

@@ -72,6 +72,21 @@ def test_an_edit_to_the_file_or_its_header_is_built_and_judged(standins, source)
     assert all(one != other for one, other in zip(*outcomes, strict=True))
 
 
+def test_an_edit_to_a_header_of_an_include_folder_is_built_and_ends_a_resume(standins, source):
+    (header := Path("include/constants.h")).parent.mkdir()
+    source.write_text("#include <constants.h>\n" + source.read_text().replace("one, 1.0f", "one, ONE"))
+    command = (
+        "regulp measure sigmoid float --ulp 3 --flush --kernel sigmoid.h:FastSigmoid --profile smoke "
+        "--target ascend --option flags=-Iinclude"
+    )
+    header.write_text("constexpr float ONE = 1.0f;")
+    assert shell(command, STANDIN_CORES="1").returncode == 0
+    header.write_text("constexpr float ONE = 1.001f;")
+    assert shell(f"{command} --resume", STANDIN_CORES="1").returncode == 2
+    assert "the kernel of Sigmoid.float.measured was" in record()["problem"]
+    assert shell(command, STANDIN_CORES="1").returncode == 1
+
+
 def test_a_compile_error_points_at_the_users_line(standins, source):
     source.with_name("empty.h").write_text("\n\n\n")
     text = '#include "empty.h"\n' + source.read_text().replace("Adds(denominator,", "Adds(denom,")
