@@ -115,8 +115,9 @@ def test_state_that_one_claim_leaves_for_another(chip):
     assert_reproduces(claim)
 
 
-def test_state_that_is_left_on_one_core_of_one_device(chip):
-    ran = chip("Add.half.hw", "Cast.float-half.rint.sat", devices=2, fault="leak:Cast:1:3")
+@pytest.mark.parametrize("shard", [[], ["--shard=1/2"]])
+def test_state_that_is_left_on_one_core_of_one_device(chip, shard):
+    ran = chip("Add.half.hw", "Cast.float-half.rint.sat", *shard, devices=2, fault="leak:Cast:1:3")
     assert whereabouts(only_failure(ran)).startswith("only device npu:1, core 3")
     assert "only after Cast.float-half.rint.sat has run" in ran.output
 
