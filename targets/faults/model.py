@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import partial, partialmethod
 from typing import Any
 
 import numpy as np
@@ -22,11 +22,11 @@ Variation = Callable[[Claim, Data], Bits | Data]
 class FaultModel:
     name: str
     phrase: str
-    """Completes "matches ..."."""
+    """The phrase completes "matches ..." in a diagnosis."""
     applies: Condition
     """The claims whose instruction has the faulty part."""
     harmless: Condition
-    """Those of them that keep their promise all the same, under at least one reading."""
+    """Those of these claims that keep their promise all the same, under at least one reading."""
     variation: Unit
 
     def affects(self, claim: Claim) -> bool:
@@ -97,20 +97,11 @@ class Machine:
     def __call__(self, operation: Operation, *operands: Bits) -> Bits:
         return elementwise(replace(self._claim, operation=operation), np.broadcast_arrays(*operands))
 
-    def add(self, a: Bits, b: Bits) -> Bits:
-        return self(Operation.ADD, a, b)
-
-    def sub(self, a: Bits, b: Bits) -> Bits:
-        return self(Operation.SUB, a, b)
-
-    def mul(self, a: Bits, b: Bits) -> Bits:
-        return self(Operation.MUL, a, b)
-
-    def div(self, a: Bits, b: Bits) -> Bits:
-        return self(Operation.DIV, a, b)
-
-    def fma(self, a: Bits, b: Bits, c: Bits) -> Bits:
-        return self(Operation.FMA, a, b, c)
+    add = partialmethod(__call__, Operation.ADD)
+    sub = partialmethod(__call__, Operation.SUB)
+    mul = partialmethod(__call__, Operation.MUL)
+    div = partialmethod(__call__, Operation.DIV)
+    fma = partialmethod(__call__, Operation.FMA)
 
     def codes(self, values: Reals | float) -> Bits:
         return narrow(np.array(values, np.float64, ndmin=1), self._claim)
