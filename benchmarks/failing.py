@@ -1,50 +1,72 @@
-"""Times a sweep of Sqrt over the positive normal floats as it passes, and as every case fails."""
+"""Times sweeps as they pass, and as most of their cases fail in several ways."""
 
 import argparse
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from measuring import REGULP, figure, measure, print_table
+import numpy as np
+from measuring import REGULP, figure, measure_judged, print_table
 
 from regulp.formats import Bits
 from regulp.spec import Claim
 from regulp.targets.emulator import Emulator
 
+SWEEPS = {
+    "Sqrt.float.hw": (0x00800000, 0x7F7FFFFF),
+    "Add.half.hw": (0x0000, 0x3FFF),
+    "Cast.float-half.rint.nosat": (0x00000000, 0x7FFFFFFF),
+    "Cast.float-int32.rint.sat": (0x00000000, 0x7FFFFFFF),
+}
+"""The range of each claim's first operand. Sqrt has only the positive normal floats."""
 
-class Right(Emulator):
-    error = 0
+FAULTS = {
+    "none": lambda codes: np.add(codes, 0, out=codes),
+    "3 steps off": lambda codes: np.add(codes, 3, out=codes),
+    "a binade too large": lambda codes: np.add(codes, 1 << (23 if codes.itemsize == 4 else 10), out=codes),
+    "low 8 bits lost": lambda codes: np.bitwise_and(codes, ~codes.dtype.type(255), out=codes),
+    "wrong sign": lambda codes: np.bitwise_xor(codes, 1 << 8 * codes.itemsize - 1, out=codes),
+    "zeros": lambda codes: np.bitwise_and(codes, 0, out=codes),
+    "scrambled": lambda codes: np.multiply(codes, 40503, out=codes),
+}
+"""Each costs the target one pass over its results."""
+
+
+class Faulty(Emulator):
+    def __init__(self, fault: str) -> None:
+        self._spoil = FAULTS[fault]
 
     def run(self, claim: Claim, operands: Sequence[Bits]) -> Sequence[Bits]:
-        (codes,) = super().run(claim, operands)
-        codes += self.error
-        return [codes]
+        return [self._spoil(codes) for codes in super().run(claim, operands)]
 
 
-class ThreeStepsOff(Right):
-    error = 3
+def rows(out: Path, *, quick: bool) -> Iterator[list[str]]:
+    def rate(claim: str, fault: str, *, quick: bool) -> float:
+        first, last = SWEEPS[claim]
+        options = [
+            f"--range={first:X}:{first + (last - first) // 1024 if quick else last:X}",
+            f"--option=fault={fault}",
+        ]
+        command = *REGULP, "run", claim, "--target=failing:Faulty", "--profile=exhaustive", "-n0", *options
+        return measure_judged(
+            *command, out=out, env={"PYTHONPATH": str(Path(__file__).parent)}, worst_status=1
+        ).millions
 
-
-class TwiceTooLarge(Right):
-    error = 1 << 23
+    for claim in list(SWEEPS)[: 1 if quick else None]:
+        rate(claim, "scrambled", quick=quick)  # Compiles.
+        passing, *failing = (
+            rate(claim, fault, quick=quick) for fault in list(FAULTS)[: 2 if quick else None]
+        )
+        yield [claim, figure(passing), *(figure(each / passing) for each in failing)]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--quick", action="store_true", help="few inputs, to see that everything runs")
-    last = 0x008FFFFF if parser.parse_args().quick else 0x7F7FFFFF
-
-    def rate(target: type, last: int) -> float:
-        with tempfile.TemporaryDirectory() as out:
-            options = "--profile=exhaustive", f"--range=800000:{last:X}", "-n", "0", f"--out={out}"
-            command = *REGULP, "run", "Sqrt.float.hw", f"--target=failing:{target.__name__}", *options
-            usage = measure(*command, env={"PYTHONPATH": str(Path(__file__).parent)}, worst_status=1)
-        return (last + 1 - 0x800000) / usage.cpu / 1e6
-
-    rate(ThreeStepsOff, 0x008FFFFF)  # Compiles.
-    rates = {target.__name__: rate(target, last) for target in (Right, ThreeStepsOff, TwiceTooLarge)}
-    rows = ([name, figure(each), figure(each / rates["Right"])] for name, each in rates.items())
-    print_table("Failing sweeps", ["Target", "M/s", "× passing"], rows)
+    quick = parser.parse_args().quick
+    with tempfile.TemporaryDirectory() as out:
+        header = ["Claim", "Passing, M/s", *list(FAULTS)[1 : 2 if quick else None]]
+        print_table("Failing sweeps, × the passing rate", header, rows(Path(out), quick=quick))
 
 
 if __name__ == "__main__":

@@ -70,9 +70,11 @@ def measure(
     return Usage(wall, used.ru_utime + used.ru_stime, used.ru_maxrss * _MAXRSS_UNIT / 1e6, output)
 
 
-def measure_judged(*command: str | Path, out: Path, env: Mapping[str, str] | None = None) -> Run:
+def measure_judged(
+    *command: str | Path, out: Path, env: Mapping[str, str] | None = None, worst_status: int = 0
+) -> Run:
     """For a command that writes a record. The inputs are those that the record says were judged."""
-    usage = measure(*command, f"--out={out}", env=env)
+    usage = measure(*command, f"--out={out}", env=env, worst_status=worst_status)
     record = json.loads((out / "results.json").read_bytes())
     inputs = sum(claim["checked"] for claim in record["claims"])
     return Run(inputs, usage, record["timing"]["target_seconds"], record["timing"]["judge_seconds"])

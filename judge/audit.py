@@ -3,9 +3,12 @@
 import math
 from collections.abc import Mapping, Sequence
 
+import numpy as np
+
 from regulp.formats import Bits
 from regulp.judge import definition
 from regulp.judge.cases import RawCase, in_every_lane
+from regulp.judge.selection import Selection
 from regulp.oracles import exact, fast, scalar
 from regulp.oracles.answers import Answer, FieldAnswer, case_codes
 from regulp.oracles.kernels import APPROXIMATION_ERROR
@@ -48,6 +51,14 @@ def audit(
             f"the oracles disagree on {claim.id} {_hex(codes)}: {cause}. "
             "No verdict of this run can be trusted"
         )
+
+
+def audit_counted(claim: Claim, reading: Reading, cases: Selection, passed: Mapping[int, bool]) -> None:
+    """Audit the verdicts, by position, of cases that did not meet the full rules."""
+    if passed:
+        due = cases.at(np.array(list(passed)))
+        verdicts = {case: (case_codes(due.results, case), each) for case, each in enumerate(passed.values())}
+        audit(claim, due.operands, reading, fast.answer(claim, due.operands, reading), verdicts)
 
 
 def audit_failure(claim: Claim, reading: Reading, failure: RawCase) -> None:

@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
 
-from regulp.formats import Bits, FloatFormat, IntFormat
-from regulp.formats.compiled import layout_of, widened
+from regulp.formats import Bits, FloatFormat, IntFormat, Values
 from regulp.formats.jit import kernel
 from regulp.judge import rules
 from regulp.oracles.answers import Answer
@@ -32,16 +32,28 @@ def classify_operands(claim: Claim, operands: Sequence[Bits]) -> Classes:
     if len(suites_of(claim)) == 1:
         return classes
     assert isinstance(source, FloatFormat)
-    layout, edge = layout_of(source), np.array([source.largest_subnormal_code], source.storage)
-    limits = np.array(
-        [(1 << layout.sign_position) - 1, widened(source, edge)[0] * source.signed, layout.largest_code],
-        np.uint32,
-    )
+    limits = [source.sign_bit - 1, source.largest_subnormal_code, source.largest_code]
     for field, codes in zip(claim.operands, operands, strict=True):
-        if field.role is not Role.MASK:
-            found = _classes_of(widened(source, codes), limits, SUBNORMAL_INPUT)
-            np.maximum(classes, across_case(np.maximum, found.reshape(codes.shape)), out=classes)
+        if field.role is Role.MASK:
+            continue
+        if source.code_values:
+            found = _classes_by_code(source)[codes]
+        else:
+            found = _classes_of(codes.ravel(), np.array(limits, codes.dtype), SUBNORMAL_INPUT)
+        np.maximum(classes, across_case(np.maximum, found.reshape(codes.shape)), out=classes)
     return classes
+
+
+@cache
+def _classes_by_code(source: FloatFormat) -> Classes:
+    least_normal = math.nextafter(source.value(source.largest_subnormal_code) * source.signed, math.inf)
+    return _classes_of_values(source.decode(np.arange(1 << source.bits)), least_normal, SUBNORMAL_INPUT)
+
+
+def _classes_of_values(values: Values, least_normal: float, subnormal: int) -> Classes:
+    # Each limit is the last code before another value's.
+    limits = np.array([-0.0, least_normal, math.inf]).view(np.uint64) - np.uint64(1)
+    return _classes_of(values.view(np.uint64), limits, subnormal)
 
 
 def classify(claim: Claim, by_operands: Classes, answer: Answer) -> Classes:
@@ -49,9 +61,7 @@ def classify(claim: Claim, by_operands: Classes, answer: Answer) -> Classes:
     result, exact = claim.results[0], answer.fields[0].exact
     if len(suites_of(claim)) == 1 or not isinstance(result.format, FloatFormat) or exact is None:
         return by_operands
-    # Each limit is the last code before another value's.
-    limits = np.array([-0.0, result.format.smallest_normal, math.inf]).view(np.uint64) - np.uint64(1)
-    found = _classes_of(exact.view(np.uint64), limits, SUBNORMAL_RESULT)
+    found = _classes_of_values(exact, result.format.smallest_normal, SUBNORMAL_RESULT)
     return np.maximum(by_operands, across_case(np.maximum, found.reshape(result.shape(-1))))
 
 

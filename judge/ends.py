@@ -7,7 +7,7 @@ there, what holds at both ends holds between them. The answer and grades here ar
 import numpy as np
 
 from regulp.formats import FLOAT, Bits, FloatFormat, IntFormat
-from regulp.judge import counting, rules
+from regulp.judge import counting
 from regulp.judge.grading import Grades, grade
 from regulp.oracles import fast
 from regulp.oracles.answers import Answer
@@ -39,18 +39,16 @@ def all_are_exact(claim: Claim, reading: Reading, ends: Answer, grades: Grades) 
 
 
 def all_fail_alike(claim: Claim, reading: Reading, ends: Answer, grades: Grades, got: Bits) -> bool:
-    """Say whether every output is too far to the same side. The distance is then largest at an end."""
-    right = ends.fields[0]
-    if right.exact is None or (grades.violations != rules.DISTANCE).any():
-        return False
-    alike = (
-        [counting.bucket_of(steps) for steps in grades.steps.tolist()],
+    """Say whether every output fails in one way, on one side. The distance is then largest at an end."""
+    right, result = ends.fields[0], claim.destination
+    alike = [grades.violations.tolist(), [counting.bucket_of(steps) for steps in grades.steps.tolist()]]
+    alike += [(right.want > result.decode(got)).tolist()]
+    if right.exact is not None and isinstance(result, FloatFormat):
         # The real error is in units that change with the binade.
-        np.frexp(right.exact)[1].tolist(),
-        np.signbit(right.exact).tolist(),
-        (right.want > claim.destination.decode(got)).tolist(),
-    )
-    return all(len(set(each)) == 1 for each in alike) and _rounds_in_order(claim, reading, ends)
+        binades = np.frexp(np.maximum(np.abs(right.exact), result.smallest_normal))[1]
+        alike += [binades.tolist(), np.signbit(right.exact).tolist()]
+    is_alike = grades.violations.all() and all(first == last for first, last in alike)
+    return bool(is_alike) and _rounds_in_order(claim, reading, ends)
 
 
 def _rounds_in_order(claim: Claim, reading: Reading, ends: Answer) -> bool:

@@ -1,25 +1,24 @@
 """Judges a claim's results under each of its readings, batch by batch, in flat memory."""
 
 import random
-from collections.abc import Callable, Mapping, Sequence
-from functools import cache, cached_property, lru_cache, partial, reduce
+from collections.abc import Callable, Sequence
+from functools import cache, cached_property, lru_cache, partial
 
 import numpy as np
 
 from regulp.formats import FLOAT, Bits
-from regulp.judge.audit import audit, audit_failure
+from regulp.judge.audit import audit, audit_counted, audit_failure
 from regulp.judge.counting import Bytes, top_bits
 from regulp.judge.deviations import Deviations, Model
 from regulp.judge.digests import Digests
 from regulp.judge.ends import all_are_exact, all_fail_alike, is_exact_over_binade, is_monotonic_over
 from regulp.judge.grading import Grades, grade, same_results
 from regulp.judge.observations import SubnormalWatch
-from regulp.judge.ordinary import Seen
 from regulp.judge.sample import Sample
 from regulp.judge.screening import Screen
 from regulp.judge.selection import Call, Locate, Selection
+from regulp.judge.shortcuts import Shortcuts
 from regulp.judge.tally import Block, Tallier
-from regulp.judge.tiles import TILE, Tiles
 from regulp.oracles import fast
 from regulp.oracles.answers import Answer, Flags, case_codes
 from regulp.oracles.policy import oracle_choices
@@ -31,8 +30,7 @@ BLOCK_LANES = 1 << 16
 """Judged at a time: enough to hide the cost of each call, and few enough to stay in cache."""
 _AUDIT_GAP_LIMIT = 1 << 26
 _WATCHED_CASES = 1 << 20
-_WORTH_SCREENING, _PRIMER, _FEW_CASES = 1 << 16, 1 << 13, 1 << 11
-_SAMPLING_STRIDE = 61
+_WORTH_SCREENING = 1 << 16
 
 
 class Judgement:
@@ -51,7 +49,7 @@ class Judgement:
         self._watch = SubnormalWatch(claim) if observe else None
         self._audit_gaps = random.Random(f"{seed} {claim.id}")
         self._is_exact_over = lru_cache(maxsize=8)(partial(is_exact_over_binade, claim))
-        self._worst_seen, self._graded = (0, 0.0), 0
+        self._graded = 0
         self._next_audit = self.judged = self._left_out = self._searched = self._escalated = self._audited = 0
 
     @property
@@ -65,12 +63,11 @@ class Judgement:
         return all(tallier.unexcused for tallier in self.talliers)
 
     @cached_property
-    def _screen(self) -> Screen | None:
-        return Screen.of(self.claim)
-
-    @cached_property
-    def _tiles(self) -> Tiles | None:
-        return Tiles.of(self.claim) if self._screen else None
+    def _shortcuts(self) -> Shortcuts | None:
+        if not (screen := Screen.of(self.claim)):
+            return None
+        # A deviation needs the steps of each failure.
+        return Shortcuts(self.claim, screen, self.samples, counts_failures=not self._excuses)
 
     @property
     def _watching(self) -> bool:
@@ -102,9 +99,8 @@ class Judgement:
         talliers = self.talliers
         if constant and in_order and len(cases) > 1 and not self._watching:
             talliers = [tallier for tallier in talliers if not self._add_from_ends(tallier, cases)]
-        if talliers and len(cases) >= _WORTH_SCREENING and not self._watching and self._screen:
-            tiles = [self._tiles] if in_order and self._tiles else []
-            self._add_large([*tiles, self._screen], talliers, cases)
+        if talliers and len(cases) >= _WORTH_SCREENING and not self._watching and self._shortcuts:
+            self._shortcuts.add(talliers, cases, partial(self._add_plainly, talliers), in_order=in_order)
         elif talliers:
             self._add_plainly(talliers, cases)
         for reading, failures in call.failures.items():
@@ -150,73 +146,6 @@ class Judgement:
         self._audited += len(due)
         return due
 
-    def _add_large(
-        self, shortcuts: Sequence[Tiles | Screen], talliers: list[Tallier], cases: Selection
-    ) -> None:
-        # In a bin with no errors yet, a few cases go first so that the rest have something to be held to.
-        if isinstance(cases.bins, int) and not talliers[0].has_seen(cases.bins):
-            self._add_plainly(talliers, cases.between(0, _PRIMER))
-            cases = cases.between(_PRIMER, len(cases))
-        # Where the errors of failures rise through a sweep, the last of a batch are its worst.
-        if (
-            isinstance(cases.bins, int)
-            and talliers[0].inputs.is_full
-            and (seen := self._seen_by(talliers)).failing_steps
-        ):
-            before, self._worst_seen = self._worst_seen, (seen.failing_steps, seen.errors[cases.bins])
-            if self._worst_seen != before:
-                self._add_plainly(talliers, cases.between(len(cases) - TILE, len(cases)))
-                cases = cases.between(0, len(cases) - TILE)
-        for shortcut in shortcuts:
-            if (
-                left := self._left_by(shortcut, talliers, cases) if len(cases) >= _FEW_CASES else cases
-            ) is None:
-                return
-            cases = left
-        self._add_plainly(talliers, cases)
-
-    def _seen_by(self, talliers: list[Tallier]) -> Seen:
-        # A deviation needs the steps of each failure.
-        errors, passing, failing = zip(
-            *(t.seen(with_failures=not self._excuses) for t in talliers), strict=True
-        )
-        return Seen(reduce(np.minimum, errors), min(passing), min(failing))
-
-    def _left_by(
-        self, shortcut: Tiles | Screen, talliers: list[Tallier], cases: Selection
-    ) -> Selection | None:
-        """Tally what a shortcut can count, and return the other cases, if there are any."""
-        seen = self._seen_by(talliers)
-        counted = shortcut.count(cases.operands, cases.results[0], cases.bins, seen)
-        if counted is None or len(counted.left) == len(cases):
-            return cases
-        left, failed, histogram = counted
-        passed = {case: not (len(failed) and failed[case]) for case in cases.due if case not in left}
-        failures = int(np.count_nonzero(failed))
-        for tallier in talliers:
-            tallier.add_unremarkable(histogram)
-            if failures:
-                # Where the operand rises, the first and the last failure give the extent of all.
-                ends: Bits | slice = slice(None)
-                if shortcut is self._tiles:
-                    ends = np.array([failed.argmax(), failed.tobytes().rindex(1)])
-                operands = [codes[ends] for codes in cases.operands]
-                tallier.add_over_bound(failures, int(cases.bins), operands, failed[ends])
-                if self.samples[tallier.reading].has_room:
-                    cases.note_failures(tallier.reading, failed, _SAMPLING_STRIDE)
-            self._audit_shortcut(tallier, cases, passed)
-        return cases.at(left) if len(left) else None
-
-    def _audit_shortcut(self, tallier: Tallier, cases: Selection, passed: Mapping[int, bool]) -> None:
-        """Audit the verdicts, by position, of cases that did not meet the full rules."""
-        if passed:
-            due = cases.at(np.array(list(passed)))
-            verdicts = {
-                case: (case_codes(due.results, case), each) for case, each in enumerate(passed.values())
-            }
-            answer = fast.answer(self.claim, due.operands, tallier.reading)
-            audit(self.claim, due.operands, tallier.reading, answer, verdicts)
-
     def _add_plainly(self, talliers: list[Tallier], cases: Selection) -> None:
         step = BLOCK_LANES // self.claim.span
         for start in range(0, len(cases), step):
@@ -242,8 +171,6 @@ class Judgement:
                 case: (case_codes(block.results, case), not grades.violations[case]) for case in cases.due
             }
             audit(claim, block.operands, tallier.reading, answer, verdicts)
-            if tallier.add_passes(block, grades):
-                continue
             groups = tallier.groups_of(block, answer, grades)
             if replayed:
                 self._excuse(tallier, cases, grades, groups, replayed)
@@ -293,7 +220,7 @@ class Judgement:
         binade, output = int(cases.operands[0][0]) >> FLOAT.fraction_bits, int(cases.results[0][0])
         # Once its bin has a largest error, one proof serves all the batches of a binade.
         if tallier.has_seen(int(cases.bins)) and self._is_exact_over(tallier.reading, binade, output):
-            self._audit_shortcut(tallier, cases, dict.fromkeys(cases.due, True))
+            audit_counted(self.claim, tallier.reading, cases, dict.fromkeys(cases.due, True))
             tallier.add_unremarkable([len(cases), 0])
             return True
         if not is_monotonic_over(self.claim, cases.operands[0]):
@@ -301,18 +228,18 @@ class Judgement:
         claim, ends = self.claim, self._block_of(cases.at(np.array([0, len(cases) - 1])))
         answer = fast.answer(claim, ends.operands, tallier.reading)
         grades = grade(claim, tallier.reading, answer, ends.results)
-        # Deviations and the diagnosis need the failures themselves.
-        only_counted = not (self._excuses or self.samples[tallier.reading].has_room)
+        # A deviation needs the steps of each failure.
         if not (
             all_are_exact(claim, tallier.reading, answer, grades)
-            or (only_counted and all_fail_alike(claim, tallier.reading, answer, grades, ends.results[0]))
+            or (not self._excuses and all_fail_alike(claim, tallier.reading, answer, grades, ends.results[0]))
         ):
             return False
         groups = tallier.groups_of(ends, answer, grades)
         if groups[0] != groups[-1]:
             return False
-        self._audit_shortcut(tallier, cases, dict.fromkeys(cases.due, not groups[0]))
-        if not tallier.add_passes(ends, grades):
-            tallier.add(ends, answer, grades, groups)
+        audit_counted(self.claim, tallier.reading, cases, dict.fromkeys(cases.due, not groups[0]))
+        if groups[0] and self.samples[tallier.reading].has_room:
+            cases.note_failures(tallier.reading, np.broadcast_to(True, len(cases)), sparsely=True)
+        tallier.add(ends, answer, grades, groups)
         tallier.add_alike(len(cases) - 2, int(grades.steps[0]), int(groups[0]), int(cases.bins))
         return True

@@ -1,7 +1,8 @@
 """Counts the ordinary cases that can change no maximum, for the tiles and the screen alike.
 
 A case is ordinary if its operands, its right answer and its result are all normal numbers. Then no rule
-applies but the bound and the sign, and the difference of two codes is their distance in steps.
+applies but the bound and the sign, and the difference of two codes is their distance in steps. A result of
+zero is ordinary too if it is beyond the bound, as a dead unit's are.
 """
 
 from functools import lru_cache
@@ -10,8 +11,19 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from regulp.formats import Bits, FloatFormat
-from regulp.formats.jit import bits_single, f32, i32, inline, kernel, shifted_left, shifted_right, u32, where
-from regulp.judge.counting import BUCKET_TOPS, Integers
+from regulp.formats.jit import (
+    bits_single,
+    f32,
+    i32,
+    inline,
+    kernel,
+    shifted_left,
+    shifted_right,
+    u32,
+    u64,
+    where,
+)
+from regulp.judge.counting import Integers, add_to_histogram
 from regulp.judge.rules import ERROR_UNITS, GREATEST_ERROR, MOST_STEPS, ROUNDS_DOWN, Errors
 from regulp.oracles.answers import Flags
 from regulp.spec import Claim
@@ -51,6 +63,8 @@ class Limits(NamedTuple):
     bound: Any
     passing_steps: Any
     failing_steps: Any
+    zero_stands_for: Any
+    """The greatest code that a zero stands for."""
     real_bound: Any
     error: Any
     error_tail: Any
@@ -65,8 +79,9 @@ def limits_of(claim: Claim, error_seen: float, passing_steps: int, failing_steps
     error = (error_seen + ROUNDS_DOWN) / ERROR_UNITS if error_seen < GREATEST_ERROR else _ENDLESS
     layout = element.fraction_bits, element.bits - 1, element.largest_code
     steps = MOST_STEPS if claim.real_ulp else claim.ulp, passing_steps, failing_steps
+    flushed = element.largest_subnormal_code * claim.flushes
     errors = claim.real_ulp or _ENDLESS, error, error - float(f32(error))
-    return Limits(*np.array([*layout, *steps], np.int32), *np.array(errors, np.float32))
+    return Limits(*np.array([*layout, *steps, flushed], np.int32), *np.array(errors, np.float32))
 
 
 @inline
@@ -81,49 +96,53 @@ def count_ordinary(
 
     `right` has the code of each right answer, or 0 for a case that is not to be counted; the steps from its
     magnitude to the exact one, which lies in the same binade; and how far off those may be. Its codes are
-    overwritten. The first of the `flags` marks the cases that are counted, and the second those that fail.
+    overwritten. The first of the `flags` marks the cases that are left, and the second those that fail.
     """
-    (wants, offsets, doubt), (counted, failed) = right, flags
+    # Each constant compiles to a loop of its own, with only the work that it needs.
+    if limits.real_bound < _ENDLESS:
+        total, least, most = _measure(codes, right, limits, flags, True)
+    else:
+        total, least, most = _measure(codes, right, limits, flags, False)
+    add_to_histogram(right[0][: len(codes)], total, least, most, histogram)
+    return total
+
+
+@inline
+def _measure(
+    codes: Bits, right: tuple[Bits, Bits, float], limits: Limits, flags: tuple[Flags, Flags], is_real: bool
+) -> tuple[int, int, int]:
+    """Replace the right answers with steps, or -1 for a case left. Return their number, least and most."""
+    (wants, offsets, doubt), (left, failed) = right, flags
     bits, size_mask = limits.fraction_bits, i32((1 << limits.sign_position) - 1)
     to_sign, smallest_normal, far = 31 - limits.sign_position, i32(1 << bits), i32(FAR_BINADES << bits)
     # Beside the doubt, these allow for the roundings of float32.
     tail = f32(limits.error_tail - doubt - 2.0**-22)
-    near_bound = f32(doubt + min(limits.real_bound, 2.0**10) * 2.0**-21)
+    near_bound = f32(doubt + limits.real_bound * 2.0**-21)
     least, most, total = u32(MOST_STEPS), i32(0), i32(0)
     for i in range(len(codes)):
         size, want, differing = i32(codes[i] & size_mask), i32(wants[i] & size_mask), u32(codes[i] ^ wants[i])
         wrong_sign = i32(shifted_left(differing, to_sign)) < 0
         steps = where(wrong_sign, min(u32(size + want), u32(MOST_STEPS)), abs(i32(size - want)))
+        steps = where(size == 0, want - limits.zero_stands_for, steps)
         binade = i32(want & -smallest_normal)
-        got = in_ulps(min(max(i32(size - binade), i32(-far)), far), bits)
+        got = in_ulps(where(size == 0, -far, min(max(i32(size - binade), i32(-far)), far)), bits)
         apart = where(wrong_sign, -got, got) - in_ulps(want - binade, bits)
         error = abs(apart - offsets[i])
-        fails = (steps > limits.bound) | wrong_sign | (error > limits.real_bound)
+        fails = (steps > limits.bound) | wrong_sign | (is_real & (error > limits.real_bound))
         # Within a binade `apart` is exact, so even a large error can be shown to equal the one seen.
         excess = (abs(apart) - limits.error) + where(apart > offsets[i], -offsets[i], offsets[i])
         excess += where(u32(shifted_right(differing, bits)) == 0, 0, abs(apart) * f32(2.0**-22))
-        counts = (want != 0) & (size >= smallest_normal) & (size <= limits.largest_code) & (excess <= tail)
+        is_ordinary = where(
+            size == 0, steps > limits.bound, (size >= smallest_normal) & (size <= limits.largest_code)
+        )
+        counts = (want != 0) & is_ordinary & (excess <= tail)
         counts &= steps <= where(fails, limits.failing_steps, limits.passing_steps)
-        counts &= abs(error - limits.real_bound) > near_bound
-        counted[i], failed[i] = counts, fails & counts
+        counts &= (not is_real) | (abs(error - limits.real_bound) > near_bound)
+        left[i], failed[i] = ~counts, fails & counts
         wants[i] = steps = where(counts, steps, i32(-1))
         least, most = min(least, u32(steps)), max(most, steps)
         total = i32(total + counts)
-    add_to_histogram(wants[: len(codes)], total, least, most, histogram)
-    return total  # type: ignore[no-any-return]
-
-
-@inline
-def add_to_histogram(steps: Bits, cases: int, least: int, most: int, histogram: Integers) -> None:
-    """Count the `cases` whose steps are not negative, given the `least` and the `most` of those."""
-    for bucket in range(len(BUCKET_TOPS)):
-        top = i32(BUCKET_TOPS[bucket])
-        beyond = i32(cases if top < least else 0)
-        for i in range(len(steps) if least <= top < most else 0):
-            beyond = i32(beyond + (steps[i] > top))
-        histogram[bucket], cases = histogram[bucket] + cases - beyond, beyond
-        if not cases:
-            return
+    return total, least, most
 
 
 @inline
@@ -133,18 +152,15 @@ def in_ulps(above_binade: Any, bits: Any) -> Any:
 
 
 @kernel
-def gather(flags: Flags, wanted: bool, first: int, positions: Integers, found: int) -> int:
-    """List after the `found` positions those, from `first`, of the flags that equal `wanted`. Count all.
+def gather(flags: Flags, first: int, positions: Integers, found: int) -> int:
+    """List after the `found` positions those, from `first`, of the flags that are set, and count all.
 
-    The flags are passed over 32 at a time, so their number must be a multiple of that.
+    The flags are passed over 32 at a time, so their number must be a multiple of that. One place past
+    the last position may be overwritten.
     """
-    words, unwanted = flags.view(np.uint64), np.uint64(0 if wanted else 0x0101010101010101)
+    words = flags.view(np.uint64)
     for run in range(len(words) // 4):
-        differing = np.uint64(0)
-        for i in range(4):
-            differing |= words[np.uint64(4 * run + i)] ^ unwanted
-        if differing:
+        if words[4 * run] | words[4 * run + 1] | words[4 * run + 2] | words[4 * run + 3]:
             for i in range(32 * run, 32 * run + 32):
-                if flags[np.uint64(i)] == wanted:
-                    positions[found], found = first + i, found + 1
+                positions[u64(found)], found = first + i, found + flags[u64(i)]
     return found

@@ -158,7 +158,7 @@ def _measure_errors(
         )
         power = double_bits(where(abs(exact) > least, abs(exact), least)) & (0x7FF << 52)
         per_ulp = bits_double(((2046 + fraction_bits_at((power >> 52) - 1023, grid, tapers)) << 52) - power)
-        error = abs(got - exact) * per_ulp * ERROR_UNITS
+        error = abs((got - exact) * per_ulp) * ERROR_UNITS
         error = where(error < GREATEST_ERROR, error, GREATEST_ERROR)
         errors[i] = math.copysign(np.rint(error), rules.largest - abs(exact))
 

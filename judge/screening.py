@@ -1,12 +1,11 @@
 """Sets aside the cases of a large batch that plainly pass and would change no maximum.
 
 It splits an exact value into the code below it and a fraction of a step. Distances are in units of 2^-29
-steps, which fit in 32 bits. Where many results are further off, the ordinary ones among them are counted too.
-All other cases go to the full rules, so the screen can only shorten the work.
+steps, which fit in 32 bits. All other cases go to the full rules, so the screen can only shorten the work.
 """
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -14,7 +13,7 @@ import numpy as np
 from regulp.formats import FLOAT, Bits, FloatFormat, Values
 from regulp.formats.compiled import widened
 from regulp.formats.jit import f32, i32, inline, kernel, shifted_left, shifted_right, u32, where
-from regulp.judge.classes import classify_operands
+from regulp.judge.classes import ORDINARY, classify_operands
 from regulp.judge.counting import Bytes, Integers
 from regulp.judge.grading import rules_for
 from regulp.judge.ordinary import Counted, Limits, Seen, count_ordinary, gather, limits_of
@@ -133,34 +132,54 @@ class Screen:
 
     @np.errstate(all="ignore")
     def count(self, operands: Sequence[Bits], codes: Bits, bins: Bytes | int, seen: Seen) -> Counted:
-        """Count what can be counted of any cases."""
-        claim, marks, limits = self._claim, self._marks, None
+        """Count the cases that plainly pass."""
+        is_complex, marks = self._claim.is_complex, self._marks
         errors = np.minimum(seen.errors, 2 * ERROR_UNITS, dtype=np.float64) + ROUNDS_DOWN
         limit_by_bin = (errors * (_STEP / ERROR_UNITS)).astype(np.int32) - abs(marks.doubt)
         if isinstance(bins, int):
-            if (seen.failing_steps or seen.passing_steps > 1) and not claim.is_complex:
-                limits = limits_of(claim, float(seen.errors[bins]), *seen[1:])
             limit_by_bin, bins = limit_by_bin[bins : bins + 1], np.empty(0, np.uint8)
-        if claim.is_complex:
+        if is_complex:
             # Both components are in the value's bin, and each is sifted as a case of its own.
             operands = [each.reshape(-1) for each in operands]
             bins = (bins.astype(np.uint16) * 0x101).view(np.uint8)
-        marked, failed = np.empty(_CHUNK, np.bool_), np.zeros(len(codes) if limits else 0, np.bool_)
-        positions, found, histogram = np.empty(codes.size, np.int64), 0, np.zeros(len(STEP_BUCKETS), np.int64)
-        for start in range(0, codes.size, _CHUNK):
-            chunk = slice(start, start + _CHUNK)
-            its_operands, results = [each[chunk] for each in operands], codes.reshape(-1)[chunk]
-            exact, results = self._evaluate.values(its_operands), widened(self._element, results)
-            left, marked[len(results) :] = marked[: len(results)], False
+        histogram = np.zeros(len(STEP_BUCKETS), np.int64)
+
+        def sift(chunk: slice, exact: Values, results: Bits, left: Flags) -> None:
             histogram[1] += _sift(exact, results, marks, bins[chunk], limit_by_bin, left)
-            if limits and np.count_nonzero(left) > len(left) // 16:
-                classes, flags = classify_operands(claim, its_operands), (left, failed[chunk])
-                _count_far(exact, results, classes, marks, limits, flags, histogram)
-            found = gather(marked, True, start, positions, found)
-        cases = positions[:found] >> claim.is_complex
-        cases = cases[np.diff(cases, prepend=-1) > 0] if claim.is_complex else cases
-        histogram[0] += len(codes) - len(cases) - histogram.sum()
-        return Counted(cases, failed, histogram)
+
+        left = self._left_by(sift, operands, codes.reshape(-1))
+        left = (left // 2)[np.diff(left // 2, prepend=-1) > 0] if is_complex else left
+        histogram[0] = len(codes) - len(left) - histogram[1]
+        return Counted(left, np.empty(0, np.bool_), histogram)
+
+    @np.errstate(all="ignore")
+    def count_ordinary(
+        self, operands: Sequence[Bits], codes: Bits, bins: Bytes | int, seen: Seen
+    ) -> Counted | None:
+        """Count the ordinary cases of one bin, however far off. That takes twice as long as `count`."""
+        if self._claim.is_complex or not isinstance(bins, int):
+            return None
+        limits = limits_of(self._claim, float(seen.errors[bins]), *seen[1:])
+        failed, histogram = np.empty(len(codes), np.bool_), np.zeros(len(STEP_BUCKETS), np.int64)
+
+        def count(chunk: slice, exact: Values, results: Bits, left: Flags) -> None:
+            classes = classify_operands(self._claim, [each[chunk] for each in operands])
+            _count_ordinary(exact, results, classes, self._marks, limits, (left, failed[chunk]), histogram)
+
+        return Counted(self._left_by(count, operands, codes), failed, histogram)
+
+    def _left_by(
+        self, mark: Callable[[slice, Values, Bits, Flags], None], operands: Sequence[Bits], codes: Bits
+    ) -> Integers:
+        """Give `mark` each chunk with its exact values and results, and return the positions it marks."""
+        left, positions, found = np.empty(_CHUNK, np.bool_), np.empty(len(codes) + 1, np.int64), 0
+        for start in range(0, len(codes), _CHUNK):
+            chunk = slice(start, start + _CHUNK)
+            exact = self._evaluate.values([each[chunk] for each in operands])
+            mark(chunk, exact, widened(self._element, codes[chunk]), left[: len(exact)])
+            left[len(exact) :] = False
+            found = gather(left, start, positions, found)
+        return positions[:found]
 
 
 def _high(value: float) -> int:
@@ -168,7 +187,7 @@ def _high(value: float) -> int:
 
 
 @inline
-def _split(words: Bits, i: int, marks: _Marks, is_float: bool) -> tuple[Any, Any, Any]:
+def _split(words: Bits, i: int, marks: _Marks, is_float: bool, is_normal: bool) -> tuple[Any, Any, Any]:
     """Return the code below an exact value, the fraction of a step above that, and 1 if it rounds up.
 
     `words` are the halves of the exact values, the low one first.
@@ -180,7 +199,7 @@ def _split(words: Bits, i: int, marks: _Marks, is_float: bool) -> tuple[Any, Any
         floor, fraction = i32((above << 3) | (low >> 29)), i32(low & (_STEP - 1))
     else:
         # A subnormal has a bit fewer for each binade below the smallest normal.
-        binade = min(i32(exact & _INFINITY), marks.smallest_normal)
+        binade = marks.smallest_normal if is_normal else min(i32(exact & _INFINITY), marks.smallest_normal)
         bits = max(i32(marks.fraction_bits - (i32(marks.smallest_normal - binade) >> 20)), i32(-_DEEPEST))
         above = u32(exact - binade + (1 << 20))
         floor = i32(shifted_right(above, 20 - bits))
@@ -202,7 +221,7 @@ def _sift_tile(
     for i in range(len(codes)):
         high, code = i32(words[2 * i + 1]), i32(codes[i])
         size, exact = i32(code & size_mask), i32(high & _NEVER)
-        floor, fraction, rounds_up = _split(words, i, marks, is_float)
+        floor, fraction, rounds_up = _split(words, i, marks, is_float, False)
         up = i32(size - floor)
         steps, distance = abs(i32(up - rounds_up)), abs(i32(i32(up << 29) - fraction))
         right_sign = i32(high ^ i32(shifted_left(code, to_sign))) >= 0
@@ -269,16 +288,14 @@ def _sift(exact: Values, codes: Bits, marks: _Marks, bins: Bytes, limit_by_bin: 
 
 
 @inline
-def _find_wants(
-    words: Bits, classes: Bytes, left: Flags, marks: _Marks, right: tuple[Bits, Bits], is_float: bool
-) -> None:
-    """Fill in the right answers of the left-over cases, as `count_ordinary` takes them."""
+def _find_wants(words: Bits, classes: Bytes, marks: _Marks, right: tuple[Bits, Bits], is_float: bool) -> None:
+    """Fill in the right answers, as `count_ordinary` takes them."""
     (wants, offsets), sign_bit = right, i32(1 << marks.sign_position)
     for i in range(len(classes)):
         high = i32(words[2 * i + 1])
-        floor, fraction, rounds_up = _split(words, i, marks, is_float)
+        floor, fraction, rounds_up = _split(words, i, marks, is_float, True)
         want, from_tie = i32(floor + rounds_up), abs(i32(fraction - _HALF_STEP))
-        usable = left[i] & (classes[i] == 0) & (i32(shifted_right(want ^ floor, marks.fraction_bits)) == 0)
+        usable = (classes[i] == ORDINARY) & (i32(shifted_right(want ^ floor, marks.fraction_bits)) == 0)
         usable &= (i32(high & _NEVER) >= marks.smallest_normal) & (i32(high & _NEVER) < marks.highest)
         usable &= (from_tie > marks.doubt) & (i32(_HALF_STEP - from_tie) > marks.doubt)
         wants[i] = where(usable, i32(want | where(high < 0, sign_bit, i32(0))), i32(0))
@@ -286,7 +303,7 @@ def _find_wants(
 
 
 @kernel
-def _count_far(
+def _count_ordinary(
     exact: Values,
     codes: Bits,
     classes: Bytes,
@@ -295,17 +312,13 @@ def _count_far(
     flags: tuple[Flags, Flags],
     histogram: Integers,
 ) -> None:
-    """Count the ordinary cases among those that are left over. `classes` are those of the operands."""
-    wants, offsets, counted = np.empty(TILE, np.int32), np.empty(TILE, np.float32), np.empty(TILE, np.bool_)
+    """Count the ordinary cases, given the `classes` of their operands."""
+    wants, offsets = np.empty(TILE, np.int32), np.empty(TILE, np.float32)
     for start in range(0, len(codes), TILE):
         tile, words = slice(start, start + TILE), exact[start:].view(np.uint32)
-        left, failed = flags[0][tile], flags[1][tile]
         if marks.fraction_bits == 23:
-            _find_wants(words, classes[tile], left, marks, (wants, offsets), True)
+            _find_wants(words, classes[tile], marks, (wants, offsets), True)
         else:
-            _find_wants(words, classes[tile], left, marks, (wants, offsets), False)
-        count_ordinary(
-            codes[tile], (wants, offsets, (marks.doubt + 2) / _STEP), limits, (counted, failed), histogram
-        )
-        for i in range(len(left)):
-            left[i] &= ~counted[i]
+            _find_wants(words, classes[tile], marks, (wants, offsets), False)
+        right = wants, offsets, (marks.doubt + 2) / _STEP
+        count_ordinary(codes[tile], right, limits, (flags[0][tile], flags[1][tile]), histogram)

@@ -10,6 +10,8 @@ from regulp.judge.counting import Bytes
 from regulp.spec import Reading
 from regulp.spec.batches import Batch
 
+_SPARSE_STRIDE = 61
+
 Locate = Callable[[int], Mapping[str, str]]
 
 
@@ -66,8 +68,9 @@ class Selection:
     def rows_of(self, positions: Bits) -> Bits:
         return positions + self.rows.start if isinstance(self.rows, range) else self.rows[positions]
 
-    def note_failures(self, reading: Reading, failed: Bits, stride: int = 1) -> None:
-        """Offer the diagnosis the failures among every `stride`-th case."""
+    def note_failures(self, reading: Reading, failed: Bits, *, sparsely: bool = False) -> None:
+        """Offer the failures to the diagnosis. Where there are very many, a few of them will do."""
+        stride = _SPARSE_STRIDE if sparsely else 1
         self.call.failures.setdefault(reading, []).append(
             self.rows_of(np.flatnonzero(failed[::stride]) * stride)
         )

@@ -95,14 +95,19 @@ class Tallier:
     def failed(self) -> int:
         return int(self.counts.by_group.sum())
 
+    @property
+    def far_off(self) -> int:
+        """The number of cases that fail or, if greater, of those that are several steps off."""
+        return max(self.failed, int(self.counts.histogram[2:].sum()))
+
     def worst_operands(self) -> list[list[list[int]]]:
         return [self._leaders[serial][0].operands for serial in self.counts.leading_serials[0] if serial >= 0]
 
-    def seen(self, *, with_failures: bool) -> Seen:
+    def seen(self) -> Seen:
         """Return what a case must exceed to change the tally's maxima or examples."""
         counts = self.counts
         errors = np.minimum(counts.error_by_bin, np.float32(counts.leading_scores[0, -1]))
-        failing_steps = int(counts.leading_scores[_OVER_BOUND, -1]) * (with_failures and self.inputs.is_full)
+        failing_steps = int(counts.leading_scores[_OVER_BOUND, -1]) * self.inputs.is_full
         return Seen(errors, max(int(counts.max_steps[0]), 1), max(failing_steps, 0))
 
     def has_seen(self, only_bin: int) -> bool:
@@ -130,16 +135,6 @@ class Tallier:
             self.inputs.add_swept(cases)
             self.counts.by_group[group] += cases
             self.counts.failed_by_bin[only_bin] += cases
-
-    def add_passes(self, block: Block, grades: Grades) -> bool:
-        """Counts a block in which nothing fails or stands out. Otherwise counts nothing, and is false."""
-        failed, total, most, error_bits = counting.summarise(grades.steps, grades.errors, grades.violations)
-        error, counts = np.int32(error_bits).view(np.float32), self.counts
-        if failed or most > 1 or not isinstance(block.bins, int) or error > counts.leading_scores[0, -1]:
-            return False
-        self.add_unremarkable([len(grades.steps) - total, total])
-        counts.error_by_bin[block.bins] = max(counts.error_by_bin[block.bins], error)
-        return True
 
     def groups_of(self, block: Block, answer: Answer, grades: Grades) -> Bytes:
         if not grades.violations.any():

@@ -26,13 +26,12 @@ from regulp.formats.jit import (
     single_bits,
     where,
 )
-from regulp.judge.counting import Bytes, Integers
+from regulp.judge.counting import Bytes, Integers, add_to_histogram
 from regulp.judge.ordinary import (
     FAR_BINADES,
     Counted,
     Limits,
     Seen,
-    add_to_histogram,
     count_ordinary,
     gather,
     in_ulps,
@@ -98,7 +97,7 @@ class Tiles:
             return None
         error = _INTERPOLATION_ERROR * abs(gap) ** 3 * function.third_derivative(low, high)
         failed = np.zeros(len(codes) if seen.failing_steps else 0, np.bool_)
-        counted = Counted(np.empty(len(codes), np.int64), failed, np.zeros(len(STEP_BUCKETS), np.int64))
+        counted = Counted(np.empty(len(codes) + 1, np.int64), failed, np.zeros(len(STEP_BUCKETS), np.int64))
         errors, limits = (
             (self._relative_error, float(error)),
             limits_of(self._claim, float(seen.errors[bins]), *seen[1:]),
@@ -128,7 +127,7 @@ def _count(
     """
     bits, per_binade, found = limits.fraction_bits, 1 << limits.fraction_bits, 0
     wants, offsets = np.empty(TILE, np.int32), np.empty(TILE, np.float32)
-    is_counted, no_failures = np.empty(TILE, np.bool_), np.empty(TILE, np.bool_)
+    left, no_failures = np.empty(TILE, np.bool_), np.empty(TILE, np.bool_)
     for index in range(len(codes) // TILE):
         cases, middle = slice(index * TILE, (index + 1) * TILE), exact[3 * index + 1]
         binade = (double_bits(abs(middle)) >> 52) - 1023
@@ -154,9 +153,9 @@ def _count(
             offsets[i] = offset = f32(above - np.rint(above))
             is_clear = abs(offset) < f32(0.5 - doubt - 2.0**-24)
             wants[i] = where(is_clear, i32(code + i32(np.rint(above))), i32(0))
-        right, flags = (wants, offsets, doubt), (is_counted, failed)
+        right, flags = (wants, offsets, doubt), (left, failed)
         if count_ordinary(codes[cases], right, limits, flags, counted.histogram) < TILE:
-            found = gather(is_counted, False, cases.start, counted.left, found)
+            found = gather(left, cases.start, counted.left, found)
     return found
 
 
@@ -166,6 +165,8 @@ def _count_whole(
 ) -> bool:
     """Count a tile from its extremes, at a fifth of the cost, if they show every case to be ordinary."""
     code, fraction, slope, curve, reach, doubt = parabola
+    if i32(codes[0] ^ code) >> limits.sign_position:
+        return False
     # Whole steps are taken off in integers, without error. float32 rounds the rest three times.
     whole_slope, rest = i32(np.rint(slope)), slope - np.rint(slope)
     doubt += (abs(rest) * (TILE // 2) + abs(curve) * (TILE // 2) ** 2 + 2) * 3 * 2.0**-24

@@ -191,3 +191,12 @@ def test_an_error_of_exactly_the_bound_passes(bound):
 def test_a_zero_is_no_nan(name, operand, zero):
     assert not passes(claim(name), [operand], [zero])
     assert passes(claim(name), [operand], [0x7FFFFFFF])
+
+
+@pytest.mark.parametrize("name", ["hifloat8.round", "fp8_e5m2.rint", "fp8_e4m3fn.rint", "half.rint"])
+def test_every_result_has_a_finite_error(name):
+    one = claim(f"Cast.float-{name}.nosat")
+    results = np.arange(1 << one.destination.bits).astype(one.destination.storage)
+    for operand in coded(FLOAT, 0, 1, FLOAT.largest, np.inf, -np.inf, np.nan):
+        answer = fast.answer(one, [np.full(len(results), operand, np.uint32)], ())
+        assert np.isfinite(grade(one, (), answer, [results]).errors).all()

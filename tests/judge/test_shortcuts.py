@@ -8,6 +8,7 @@ from judging_tools import CLAIMS, claim, label
 
 from regulp.formats import FLOAT
 from regulp.judge import judgement as judging
+from regulp.judge import shortcuts as shortcutting
 from regulp.judge.deviations import Deviations
 from regulp.judge.judgement import Judgement
 from regulp.judge.ordinary import Seen
@@ -32,7 +33,7 @@ FLOAT_EDGES += [0x42B17000, 0x43E80000, 0x47400000, 0x477FF000, 0x50000000, 0x7F
 @pytest.fixture(autouse=True)
 def small_batches_are_screened(monkeypatch):
     monkeypatch.setattr(judging, "_WORTH_SCREENING", 4096)
-    monkeypatch.setattr(judging, "_PRIMER", 512)
+    monkeypatch.setattr(shortcutting, "_PRIMER", 512)
 
 
 def seen(error):
@@ -56,7 +57,7 @@ def evidence(one, calls, *, shortcuts):
 
     judgement._add_block = counted
     if not shortcuts:
-        judgement._screen = None
+        judgement._shortcuts = None
     for sample in judgement.samples.values():
         sample._room = 0
     for batch, results in calls:
@@ -159,7 +160,14 @@ ERRORS = {
     "other sign": lambda place, rng: (1 << 31) + (1 << 15) * (place > 9000),
     "stuck bit": lambda place, rng: place >> 3 & 1 << 9,
     "garbage": lambda place, rng: rng.integers(1 << 32, size=len(place)),
+    "zeros": lambda place, rng: 0 * place,
 }
+
+
+def spoiled(one, codes, kind, rng):
+    codes = (codes + ERRORS[kind](np.arange(len(codes)), rng)).astype(codes.dtype)
+    zeros = rng.choice(np.array([0, one.destination.sign_bit], codes.dtype), len(codes))
+    return zeros if kind == "zeros" else codes
 
 
 @pytest.mark.parametrize("bound", [{}, {"ulp": 3}, {"real_ulp": 1.25}], ids=str)
@@ -172,8 +180,8 @@ def test_tiles_change_no_count_error_or_example(name, bound):
     )
     batches = [batch for start in SMOOTH[name] for batch in sweep(one, start, start + (1 << 15), 1 << 14)]
     right = [EMULATOR.run(claim(name), batch.operands)[0] for batch in batches]
-    for kind, error in ERRORS.items():
-        wrong = [(codes + error(np.arange(len(codes)), rng)).astype(codes.dtype) for codes in right]
+    for kind in ERRORS:
+        wrong = [spoiled(one, codes, kind, rng) for codes in right]
         calls = [(batch, [codes]) for batch, codes in zip(batches, wrong, strict=True)]
         # A constant batch is judged from its ends, which are then its only examples.
         shares[kind] = assert_same(one, calls * 2, examples=all(np.ptp(codes) for codes in wrong))
@@ -195,11 +203,12 @@ def test_the_screen_counts_ordinary_failures_as_the_full_rules_do(name, bound):
     batches = [batch for start in starts for batch in sweep(one, start, start + (1 << 15), 1 << 14)]
     right = [EMULATOR.run(claim(name), batch.operands)[0] for batch in batches]
     shares = {}
-    for kind, error in ERRORS.items():
-        wrong = [(codes + error(np.arange(len(codes)), rng)).astype(codes.dtype) for codes in right]
+    for kind in ERRORS:
+        wrong = [spoiled(one, codes, kind, rng) for codes in right]
         calls = [(batch, [codes]) for batch, codes in zip(batches, wrong, strict=True)]
         shares[kind] = assert_same(one, calls * 2, examples=True)
     assert shares["noise"] < 0.7
+    assert shares["zeros"] < 0.7 or one.real_ulp or one.ulp == NO_BOUND
 
 
 @pytest.mark.parametrize("name", ["Exp", "Ln", "Log2", "Log10", "Sqrt"])
@@ -252,8 +261,9 @@ def test_a_proof_from_the_ends_changes_no_count_or_error(one):
     calls = [(batch, EMULATOR.run(one, batch.operands)) for batch in batches]
     assert_same(one, calls, examples=False)
     # A target that is stuck on the result for an end or the middle of each batch, or beside that.
-    for case, steps in ((0, 0), (2048, 0), (-1, 3)):
-        stuck = [(batch, [np.full_like(codes, codes[case]) ^ steps]) for batch, (codes,) in calls]
+    sign = 1 << one.destination.bits - 1
+    for case, bits in ((0, 0), (2048, 0), (-1, 3), (0, sign), (-1, sign - 1)):
+        stuck = [(batch, [np.full_like(codes, codes[case]) ^ bits]) for batch, (codes,) in calls]
         assert_same(one, stuck, examples=False)
 
 

@@ -29,7 +29,7 @@ def test_the_benchmark_of_models_prints_its_table(tmp_path):
 
 def test_the_benchmark_of_failing_sweeps_prints_its_table(tmp_path):
     ran = execute([sys.executable, ROOT / "benchmarks" / "failing.py", "--quick"], tmp_path)
-    assert (ran.status, "| ThreeStepsOff |" in ran.output) == (0, True), ran.output
+    assert (ran.status, "| Sqrt.float.hw |" in ran.output) == (0, True), ran.output
 
 
 def test_the_benchmark_of_the_library_prints_its_table(tmp_path):
