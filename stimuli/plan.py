@@ -124,5 +124,6 @@ def inputs_digest(profile: Profile, seed: int, ranges: str | None) -> str:
 @cache
 def _generators_digest() -> str:
     folder = Path(__file__).parent
-    files = sorted([*folder.glob("*.py"), *folder.glob("data/*")])
+    # A function's record, among the oracles, names its families and landmarks.
+    files = sorted([*folder.glob("*.py"), *folder.glob("data/*"), *folder.parent.glob("oracles/*.py")])
     return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
