@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from regulp.formats import Bits, FloatFormat, Format, IntFormat, Values
+from regulp.formats.jit import bits_double, double_bits, kernel, where
 
 Integers = NDArray[np.int64]
 
@@ -60,6 +61,14 @@ def tie_beside(format: Format, values: Values) -> Values:
     return ties
 
 
+def against_even(format: Format, ties: Values) -> Integers:
+    """Return 1 for each midpoint that rounds down to its even neighbour, and -1 for each that rounds up.
+
+    A sticky bit of that sign changes the result, and one of the other sign could be lost unseen.
+    """
+    return 1 - 2 * (np.floor(ties / spacing(format, ties)).astype(np.int64) & 1)
+
+
 def overflow_threshold(format: FloatFormat) -> float:
     return float(tie_beside(format, np.array(format.largest)))
 
@@ -70,15 +79,20 @@ def nearest(format: Format, values: ArrayLike) -> Bits:
     if isinstance(format, IntFormat):
         highest = min(format.highest, 2**63 - 1024)  # The largest float64 that an int64 holds.
         return format.encode(np.rint(wanted.clip(format.lowest, highest)).astype(np.int64))
-    magnitude = np.minimum(np.abs(wanted), format.largest)
-    # Adding the smallest normal moves a subnormal into a binade with the same spacing.
-    subnormal = magnitude < format.smallest_normal
-    bits = np.asarray(magnitude + subnormal * format.smallest_normal).view(np.int64)
-    dropped = 52 - format.fraction_bits
-    bias = (1022 + format.min_exponent + subnormal) << format.fraction_bits
-    codes: Bits = (((bits + (1 << dropped - 1)) >> dropped) - bias).astype(format.storage)
-    codes |= (wanted < 0) * format.storage.type(format.sign_bit)
-    return codes
+    codes, bias = np.empty(wanted.shape, np.int64), 1022 + format.min_exponent
+    _round(wanted.ravel(), format.largest, bias, format.fraction_bits, format.sign_bit, codes.ravel())
+    return codes.astype(format.storage)
+
+
+@kernel
+def _round(values: Values, largest: float, bias: int, fraction_bits: int, sign_bit: int, codes: Bits) -> None:
+    smallest_normal, dropped = bits_double(bias + 1 << 52), 52 - fraction_bits
+    for i in range(len(values)):
+        magnitude = min(abs(values[i]), largest)
+        # Adding the smallest normal moves a subnormal into a binade with the same spacing.
+        subnormal = magnitude < smallest_normal
+        bits = double_bits(magnitude + subnormal * smallest_normal) + (1 << dropped - 1) >> dropped
+        codes[i] = bits - (bias + subnormal << fraction_bits) | where(values[i] < 0, sign_bit, 0)
 
 
 def held(format: FloatFormat, values: ArrayLike) -> Values:

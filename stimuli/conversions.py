@@ -38,8 +38,12 @@ def near_exact(draw: Draw) -> Cases:
 
 def carries(draw: Draw) -> Cases:
     """Return values around the last midpoint of a binade, which rounds into the next exponent."""
+    source, destination = draw.signature.source, draw.signature.destination
     values = _inexact(draw)
-    top = power(exponent_of(values) + 1) - spacing(draw.signature.destination, values) / 2
+    if isinstance(destination, FloatFormat):
+        binade = np.minimum(draw.before_carries(destination, 8), highest_binade(source))
+        values = draw.among(values, values, _values(draw, binade, binade))
+    top = power(exponent_of(values) + 1) - spacing(destination, values) / 2
     return _off_by_a_bit(draw, np.copysign(top, values))
 
 
@@ -162,13 +166,13 @@ def recipe(signature: Signature) -> Recipe:
             families, _landmarks, (integers.every_length, random_patterns), 1 << 17 if rounds else 1 << 16
         )
     if isinstance(destination, FloatFormat) and lowest_binade(source) < destination.min_exponent:
-        families |= {underflows: 3}
+        families |= {underflows: 8}
     if lowest_binade(source) < lowest_binade(destination) < source.min_exponent:
-        families |= {subnormal_sources: 12}
+        families |= {subnormal_sources: 30}
     families |= {
         unary.any_subnormals: 0,
         unary.any_nans: 0,
-        patterned_fields: 3,
+        patterned_fields: 4,
         one_special: 1,
         random_patterns: 1,
     }

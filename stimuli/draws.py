@@ -9,20 +9,31 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from regulp.formats import Bits, Values
-from regulp.formats.jit import kernel
+from regulp.formats import Bits, FloatFormat, Values
+from regulp.formats.jit import i64, inline, kernel
 from regulp.stimuli.codes import Integers, held, nearest, power, precision, stepped
 from regulp.stimuli.shapes import Signature
 
 
+@inline
+def _split_mix(key: np.uint64, index: int) -> np.uint64:
+    """Return a word of SplitMix64, which vectorises and is ten times as fast as NumPy's streams."""
+    word = key + np.uint64(index) * np.uint64(0x9E3779B97F4A7C15)
+    word = (word ^ (word >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    word = (word ^ (word >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return word ^ (word >> np.uint64(31))
+
+
 @kernel
-def _split_mix(key: np.uint64, words: Bits) -> None:
-    """Fill `words` by SplitMix64, which vectorises and is ten times as fast as NumPy's streams."""
+def _fill_words(key: np.uint64, words: Bits) -> None:
     for i in range(len(words)):
-        word = key + np.uint64(i) * np.uint64(0x9E3779B97F4A7C15)
-        word = (word ^ (word >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-        word = (word ^ (word >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-        words[i] = word ^ (word >> np.uint64(31))
+        words[i] = _split_mix(key, i)
+
+
+@kernel
+def _fill_integers(key: np.uint64, first: int, count: int, drawn: Integers) -> None:
+    for i in range(len(drawn)):
+        drawn[i] = first + (i64(_split_mix(key, i) >> np.uint64(32)) * count >> 32)
 
 
 @cache
@@ -30,6 +41,16 @@ def _spans(bits: int) -> Integers:
     """Return every mask of adjacent bits. The empty one, and those that reach an end, come more often."""
     below = (1 << np.arange(-bits // 2, bits + bits // 2 + 1).clip(0, bits)) - 1
     return np.asarray(below[:, None] ^ below).reshape(-1)
+
+
+@cache
+def _run_masks(bits: int) -> Integers:
+    """Return which random bits to keep and which then to flip. Half of the pairs make a run."""
+    one, other = np.meshgrid(*[(1 << np.arange(bits)) - 1] * 2)
+    none = 0 * one
+    kept = [~one, ~one, one, one, none, none, *[~none] * 6]
+    flipped = [none, one, none, ~one, one ^ other, ~one ^ other, *[none] * 6]
+    return np.reshape([kept, flipped], (2, -1))
 
 
 @dataclass(frozen=True)
@@ -68,7 +89,7 @@ class Draw:
     def words(self, storage: np.dtype[Any]) -> Bits:
         size = math.prod(self.shape)
         raw = np.empty(-(-size * storage.itemsize // 8), np.uint64)
-        _split_mix(np.uint64(self.stream.random_raw()), raw)
+        _fill_words(np.uint64(self.stream.random_raw()), raw)
         little_endian = raw.astype("<u8", copy=False).view(storage.newbyteorder("<"))
         return little_endian[:size].astype(storage, copy=False).reshape(self.shape)
 
@@ -77,9 +98,15 @@ class Draw:
 
     def integers(self, low: ArrayLike, high: ArrayLike) -> Integers:
         """Return uniform integers with both ends included, from a range of at most 2^31 values."""
+        if isinstance(low, int) and isinstance(high, int):
+            drawn = np.empty(self.shape, np.int64)
+            _fill_integers(np.uint64(self.stream.random_raw()), low, high - low + 1, drawn.ravel())
+            return drawn
         first = np.asarray(low, np.int64)
-        count = np.asarray(high, np.int64) - first + 1
-        drawn: Integers = first + (self.words(np.dtype(np.uint32)) * count >> 32)
+        drawn = self.words(np.dtype(np.uint32)).astype(np.int64)
+        drawn *= np.asarray(high, np.int64) - first + 1
+        drawn >>= 32
+        drawn += first
         return drawn
 
     def chance(self, probability: float) -> NDArray[np.bool_]:
@@ -87,28 +114,37 @@ class Draw:
 
     def choice(self, options: ArrayLike) -> NDArray[Any]:
         table = np.asarray(options)
-        return table[self.integers(0, len(table) - 1)]
+        return table.take(self.integers(0, len(table) - 1))
 
     def among(self, *arrays: ArrayLike) -> NDArray[Any]:
         """Return an array in which each element comes from one of the arrays, chosen at random."""
-        return np.asarray(np.choose(self.integers(0, len(arrays) - 1), [np.asarray(one) for one in arrays]))
+        size = math.prod(self.shape)
+        options = np.empty((len(arrays), *self.shape), np.result_type(*map(np.asarray, arrays)))
+        for row, array in zip(options, arrays, strict=True):
+            row[:] = array
+        return options.take(self.integers(0, len(arrays) - 1) * size + np.arange(size).reshape(self.shape))
 
     def signs(self) -> Integers:
-        return 1 - 2 * self.chance(0.5).astype(np.int64)
+        return self.integers(-1, 0) | 1
 
     def nudges(self) -> Integers:
         """Return numbers of steps that are often zero, and otherwise one or two in either direction."""
         return self.choice([0, 0, 0, 0, 1, -1, 1, -1, 2, -2])
 
-    def distances(self, bits: ArrayLike) -> Integers:
+    def distances(self, bits: Integers | int) -> Integers:
         """Return positive integers below 2 ** bits, of every length equally often."""
-        top = 1 << self.integers(0, np.asarray(bits) - 1)
+        top = 1 << self.integers(0, bits - 1)
         return top + self.integers(0, top - 1)
 
     def lone_bits(self, bits: ArrayLike) -> Integers:
-        """Return numbers of steps of either sign: none, one, or any power of two below 2 ** bits."""
-        sizes: Integers = self.among(0, 1, 1 << self.integers(0, np.maximum(np.asarray(bits) - 1, 0)))
-        return self.signs() * sizes
+        """Return numbers of steps of either sign: none, or any power of two below 2 ** bits."""
+        places = self.integers(-2, np.maximum(np.asarray(bits) - 1, 0)).clip(0)
+        steps: Integers = self.choice([0, 0, 1, 1, 1, 1, -1, -1]) << places
+        return steps
+
+    def before_carries(self, format: FloatFormat, bits: int) -> Integers:
+        """Return binades whose biased exponent is a run of up to `bits` ones, which a carry must cross."""
+        return (1 << self.integers(2, bits)) + format.min_exponent - 2
 
     def ranks(self) -> Integers:
         """Return a random permutation in each row."""
@@ -133,9 +169,9 @@ class Draw:
         Up to three runs may be joined by a stretch of random bits, and by a lone bit or hole.
         """
         spans = _spans(bits)
-        noise = self.words(np.dtype(np.uint32)) & self.choice(np.concatenate([spans, 0 * spans]))
+        noise = self.words(np.dtype(np.uint32)) * self.chance(0.5) & self.choice(spans)
         lone = 1 << self.integers(0, 2 * bits - 1)
-        mixed: Integers = (self.choice(spans) ^ noise ^ lone ^ -self.integers(0, 1)) & (1 << bits) - 1
+        mixed: Integers = (self.choice(spans) ^ noise ^ lone ^ self.integers(-1, 0)) & (1 << bits) - 1
         return mixed
 
     def patterned(self, low: ArrayLike, high: ArrayLike) -> Values:
@@ -145,11 +181,10 @@ class Draw:
 
     def significands(self, bits: int) -> Integers:
         """Return integers of exactly `bits` bits: half uniform, and half with a run of ones or zeros."""
-        top = 1 << bits - 1
-        uniform = self.integers(0, top - 1)
-        one, other = ((1 << self.integers(0, bits - 1)) - 1 for _ in range(2))
-        runs = (uniform & ~one, uniform | one, uniform & one, uniform | ~one, one ^ other, ~(one ^ other))
-        return top | np.where(self.chance(0.5), uniform, self.among(*runs)) & (top - 1)
+        top, masks = 1 << bits - 1, _run_masks(bits)
+        kept, flipped = masks.take(self.integers(0, masks.shape[1] - 1), axis=1)
+        drawn: Integers = top | (self.words(np.dtype(np.uint32)) & kept ^ flipped) & top - 1
+        return drawn
 
     def scaled(self, significands: Integers, bits: Integers | int, exponents: ArrayLike) -> Values:
         """Return significands of `bits` bits as values in the given binades, with random signs."""
@@ -187,5 +222,5 @@ class Draw:
     def either_order(self, first: Bits, second: Bits) -> tuple[Bits, Bits]:
         if self.signature.has_scalar:
             return first, second
-        swap = self.chance(0.5)
-        return np.where(swap, second, first), np.where(swap, first, second)
+        swapped = (first ^ second) * self.chance(0.5)
+        return first ^ swapped, second ^ swapped

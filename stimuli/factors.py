@@ -1,13 +1,28 @@
-"""Pairs of integers whose product has chosen bits. Multiplications and multiply-adds scale them to floats."""
+"""Pairs of integers whose product has chosen bits, and their scaling to floating factors."""
 
 from functools import cache
 
 import numpy as np
 
-from regulp.stimuli.codes import Integers, exponent_of, inverse_modulo, precision
+from regulp.formats import Bits, Values
+from regulp.stimuli.codes import (
+    Integers,
+    exponent_of,
+    highest_binade,
+    inverse_modulo,
+    lowest_binade,
+    power,
+    precision,
+)
 from regulp.stimuli.draws import Draw
 
-_SIEVED_BITS = 15
+_SIEVED = 1 << 16
+
+
+def lengths(draw: Draw) -> Integers:
+    """Return how many bits a factor has: all of them, any number, or very few."""
+    bits = precision(draw.signature.floating)
+    return draw.among(bits, bits, bits, draw.integers(1, bits), draw.distances(3))
 
 
 def odd_factors(draw: Draw, length: Integers | int) -> Integers:
@@ -34,46 +49,51 @@ def tied_at_any_place(draw: Draw) -> tuple[Integers, Integers, Integers]:
     b = odd_factors(draw.second, b_length)
     place = draw.among(bits - 2, draw.integers(0, bits - 2), draw.integers(0, bits - 2))
     length = draw.integers(place + 2, np.minimum(bits, bits + place + 1 - b_length))
-    return with_low_bits(draw, b, length, (1 << place) + draw.lone_bits(place), place + 1), b, place
+    miss = draw.choice([0, 1, 1, 1, 1, -1, -1, -1]) << draw.integers(-2 * place, place - 2).clip(0)
+    return with_low_bits(draw, b, length, (1 << place) + miss, place + 1), b, place
 
 
-def nearly_short_products(draw: Draw) -> tuple[Integers, Integers, Integers]:
-    """Return a, b and n: a * b is very near an odd multiple of 2^n, and n is about p or up to twice that.
-
-    They are long or short factors from a sieve, or odd multiples of 2^k + y and 2^k - y.
-    """
-    bits = precision(draw.signature.floating)
-    k = draw.second.integers(bits // 2, bits - 1)
-    y = draw.second.signs() * draw.second.distances(k - 1)
-    u, w = (each.integers(0, (1 << bits - 1 - k) - 1) | 1 for each in (draw, draw.second))
-    table, short = _longest_runs(bits, 7), _short_factors(bits)
-    longest = table[:, draw.second.distances(table.shape[1].bit_length() - 1) - 1]
-    kinds = (
-        longest,
-        short[:, draw.second.integers(0, short.shape[1] - 1)],
-        (u * ((1 << k) + y), w * ((1 << k) - y), 2 * k),
-    )
-    kind = draw.second.integers(0, 2)
-    a, b, place = (np.choose(kind, options) for options in zip(*kinds, strict=True))
+def with_long_runs(draw: Draw) -> tuple[Integers, Integers, Integers]:
+    """Return a, b and n: a * b is one away from an odd multiple of 2^n, and n exceeds both their lengths."""
+    table, starts = _sieve(precision(draw.signature.floating))
+    kind = draw.second.among(*(draw.second.integers(0, (len(starts) - 2) // part) for part in (1, 4)))
+    a, b, place = table[:, draw.second.integers(starts[kind], starts[kind + 1] - 1)]
     return a, b, place
 
 
 @cache
-def _short_factors(bits: int) -> Integers:
-    """Return the longest runs for factors of each length from half a significand's up."""
-    return np.hstack([_longest_runs(length, 1)[:, :8] for length in range(bits // 2 + 1, bits)])
+def _sieve(bits: int) -> tuple[Integers, Integers]:
+    """Return rows of a, b and n, and where each kind of product starts in them, the longest runs first.
 
-
-@cache
-def _longest_runs(bits: int, reach: int) -> Integers:
-    """Return rows of a, b and n, where a * b is within `reach` of an odd multiple of 2^n, by falling n.
-
-    A modular inverse gives a run as long as the factors. Each further bit is luck, so many factors are tried.
+    A modular inverse gives a run as long as the factors. Each further bit is luck, so many factors are tried,
+    among them those of up to three terms, which divide numbers like 2^n + 1.
     """
-    mask, misses = (1 << bits) - 1, np.arange(-reach, reach + 1, 2)[:, None]
-    b = (2 * np.arange(1 << min(bits - 1, _SIEVED_BITS)) + 1) * 0x9E3779B1 & mask
-    a = misses * inverse_modulo(b, bits) & mask
-    short = a * b - misses
-    table = np.stack(np.broadcast_arrays(a, b, exponent_of(short & -short))).reshape(3, -1)
-    longest: Integers = table[:, np.argsort(-table[2].astype(np.int8), kind="stable")[: table.shape[1] // 8]]
-    return longest
+    terms, turns = np.outer([1, -1], 2 << np.arange(bits)).reshape(-1), np.arange(min(_SIEVED, 4 << bits))
+    shortened = np.maximum(turns % (2 * bits) - 3 * bits // 2, 0)
+    scattered = (turns * 0x9E3779B1 >> 8 & (1 << bits) - 1) >> shortened | 1
+    b = np.union1d(np.abs(terms[:, None] + terms + 1) & (1 << bits) - 1, scattered)
+    miss, length = np.array([1, -1])[:, None, None], np.stack([exponent_of(b) + 1, np.full_like(b, bits)])
+    a = miss * inverse_modulo(b, bits) & (1 << length) - 1
+    place = exponent_of(a * b - miss & miss - a * b)
+    rows = np.stack(np.broadcast_arrays(a, b, place, miss))[:, place > exponent_of(a | b) + 1]
+    a, b, place, miss = rows
+    # A kind is a place, a total length and a side, which together say which gates the run crosses.
+    kinds = 2 * (exponent_of(a) + exponent_of(b)) + (miss > 0) - 4 * bits * place
+    order = np.argsort(kinds, kind="stable")
+    return rows[:3, order], np.append(np.unique(kinds[order], return_index=True)[1], len(order))
+
+
+def placed(draw: Draw, a: Integers, b: Integers, binades: Integers) -> tuple[Bits, Bits, Values]:
+    """Scale two integers into factors, and return those and the signed value of their product's last bit.
+
+    The product lies in the given binade, or as near as it can. A short b is often subnormal.
+    """
+    source, second = draw.signature.floating, draw.second
+    lowest, top, low = lowest_binade(source), highest_binade(source), source.min_exponent
+    aim, b_top = binades[:, : second.shape[1]], exponent_of(b)
+    normal = second.integers(np.clip(aim - top, low, top), np.clip(aim - low, low, top)) - b_top
+    room = np.maximum(source.fraction_bits - b_top, 0)
+    b_scale = np.where(second.chance(0.3), lowest + second.integers(-room, room).clip(0), normal)
+    a_scale = np.clip(binades - exponent_of(a * b) - b_scale, lowest, top - exponent_of(a))
+    a_unit, b_unit = draw.signs() * power(a_scale), second.signs() * power(b_scale)
+    return *draw.either_order(draw.codes(a * a_unit), draw.codes(b * b_unit)), a_unit * b_unit

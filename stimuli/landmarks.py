@@ -6,9 +6,12 @@ from functools import cache
 import numpy as np
 
 from regulp.formats import Bits, FloatFormat, Format, IntFormat
+from regulp.spec import Operation
 from regulp.stimuli.codes import around, both_signs, negated, power, precision, spacing
 from regulp.stimuli.draws import Draw
 from regulp.stimuli.shapes import Cases, joined
+
+_SUMS = Operation.ADD, Operation.SUB, Operation.ABS_SUB
 
 
 @cache
@@ -62,8 +65,12 @@ def lone_bit_codes(format: FloatFormat) -> Bits:
     return np.concatenate([bits, bits ^ format.encode(np.inf)]).astype(format.storage)
 
 
-def against_ordinary(draw: Draw, magnitudes: Bits) -> Cases:
-    """Return each code, with a random sign, in each vector operand while the others hold ordinary values."""
+def against_ordinary(draw: Draw, magnitudes: Bits, nearly_zero: int = 0) -> Cases:
+    """Return each code, with a random sign, in each vector operand while the others hold ordinary values.
+
+    A sum with an ordinary value would hide the first `nearly_zero` codes. As terms they are added to zero
+    instead, and as factors of a multiply-add they meet infinity.
+    """
     signature = draw.signature
     vectors = [index for index in range(signature.arity) if index != 1 or not signature.has_scalar]
     count = len(vectors) * len(magnitudes)
@@ -73,8 +80,12 @@ def against_ordinary(draw: Draw, magnitudes: Bits) -> Cases:
     signed = np.where(rows.chance(0.5), codes, negated(signature.floating, codes))
     drawn = (rows.second if index == 1 else rows for index in range(signature.arity))
     operands = [np.broadcast_to(each.codes(each.plain_floats(-2, 2)), rows.shape) for each in drawn]
-    for turn, index in enumerate(vectors):
-        operands[index] = np.where(case % len(vectors) == turn, signed, operands[index])
+    place, tiny = np.take(vectors, case % len(vectors)), case < nearly_zero * len(vectors)
+    tiny &= signature.arity == 3 or signature.operation in _SUMS
+    partner = signature.floating.encode(np.inf) * (vectors == [0, 1, 2]) * (place < 2)
+    for index in vectors:
+        others = np.where(tiny, partner * (index < 2), operands[index])
+        operands[index] = np.where(place == index, signed, others)
     return tuple(operands)
 
 
@@ -106,7 +117,9 @@ def crossed(draw: Draw, lists: Sequence[Bits]) -> Cases:
 
 def with_landmarks(draw: Draw, *codes: Bits) -> Cases:
     """Return the cases of a unary operation: the source's landmarks and these codes, each once."""
-    return packed(draw, np.unique(np.concatenate([unary_landmarks(draw.signature.source), *codes])))
+    # np.unique hashes integers, which takes several times as long.
+    ordered = np.sort(np.concatenate([unary_landmarks(draw.signature.source), *codes]))
+    return packed(draw, ordered[np.append(True, ordered[1:] != ordered[:-1])])
 
 
 def crossed_landmarks(draw: Draw, thorough: bool) -> Cases:
@@ -116,8 +129,9 @@ def crossed_landmarks(draw: Draw, thorough: bool) -> Cases:
         return with_landmarks(draw)
     if isinstance(source, IntFormat):
         return _crossed_specials(draw, thorough)
-    edges = np.union1d(boundaries(source) & source.sign_bit - 1, lone_bit_codes(source))
-    blocks = [_crossed_specials(draw, thorough), against_ordinary(draw, edges)]
+    nearly_zero, nearly_infinite = np.split(lone_bit_codes(source), 2)
+    edges = np.append(nearly_zero, np.union1d(boundaries(source) & source.sign_bit - 1, nearly_infinite))
+    blocks = [_crossed_specials(draw, thorough), against_ordinary(draw, edges, len(nearly_zero))]
     if thorough:
         plain = source.encode(both_signs([0, 1.5, source.largest, np.inf, source.smallest]))
         signed = np.concatenate([lone_bit_codes(source), negated(source, lone_bit_codes(source))])
@@ -134,7 +148,9 @@ def _crossed_specials(draw: Draw, thorough: bool) -> Cases:
             draw, [specials(source) if signature.arity == 3 else boundaries(source)] * signature.arity
         )
     if signature.arity == 3 and signature.has_scalar:
-        return crossed(draw, [essentials(source)] * 3)
+        # The pairs of eight values fit in one register for each scalar.
+        few = source.encode([*both_signs([0, 1, np.inf]), np.nan, signature.floating.largest])
+        return crossed(draw, [few, essentials(source), few])
     if signature.arity == 3:
         # The signs matter most among zeros and infinities, so the other values get a random one.
         signed = crossed(draw, [source.encode(both_signs([0, 1, np.inf]))] * 3)

@@ -10,6 +10,7 @@ from regulp.spec import Operation
 from regulp.stimuli.codes import (
     Integers,
     binade_floor,
+    exponent_of,
     held,
     highest_binade,
     inverse_modulo,
@@ -20,21 +21,32 @@ from regulp.stimuli.codes import (
     tie_beside,
 )
 from regulp.stimuli.draws import Draw
-from regulp.stimuli.factors import nearly_short_products, odd_factors, tied_at_any_place, with_low_bits
+from regulp.stimuli.factors import (
+    lengths,
+    odd_factors,
+    placed,
+    tied_at_any_place,
+    with_long_runs,
+)
 from regulp.stimuli.recipes import Family, Recipe, one_special, ordinary, patterned_fields, random_patterns
 from regulp.stimuli.shapes import Cases
 
 _CANDIDATES = 32
 
 
-def tied_products(draw: Draw) -> Cases:
-    """Return exact ties: two odd significands whose product has one bit more than the result."""
+def tied_integers(draw: Draw) -> tuple[Integers, Integers, Integers]:
+    """Return odd a and b whose product has one bit more than the result, and the length of b."""
     bits = precision(draw.signature.result)
     length = draw.second.integers(2, bits - 2)
     b = draw.second.integers(1 << length - 1, (1 << length) - 1) | 1
     first, last = -(-(1 << bits) // b), ((2 << bits) - 1) // b
-    a = 2 * draw.integers(first // 2, (last - 1) // 2) + 1
-    return scaled_operands(draw, a, bits + 1 - length, b, length)
+    return 2 * draw.integers(first // 2, (last - 1) // 2) + 1, b, length
+
+
+def tied_products(draw: Draw) -> Cases:
+    """Return exact ties: products of two odd significands that lose just their last bit."""
+    a, b, length = tied_integers(draw)
+    return scaled_operands(draw, a, precision(draw.signature.result) + 1 - length, b, length)
 
 
 def nearly_tied_products(draw: Draw) -> Cases:
@@ -57,29 +69,35 @@ def subnormal_sticky_bits(draw: Draw) -> Cases:
     return _at_subnormal_midpoints(draw, *tied_at_any_place(draw))
 
 
+def tiniest_products(draw: Draw) -> Cases:
+    """Return products of short factors that lie around the smallest subnormal, or far below it."""
+    source = draw.signature.floating
+    lowest, bits = lowest_binade(source), precision(source)
+    a, b = (
+        odd_factors(each, each.among(each.distances(2), each.integers(1, bits)))
+        for each in (draw, draw.second)
+    )
+    return placed(draw, a, b, lowest - draw.among(1, draw.integers(-2, 2), draw.integers(2, -lowest - 2)))[:2]
+
+
+def factors_of_powers(draw: Draw) -> Cases:
+    """Return products just beside a power of two, which a carry crosses from end to end."""
+    source = draw.signature.floating
+    bits, lowest, top = precision(source), lowest_binade(source), highest_binade(source)
+    b = odd_factors(draw.second, lengths(draw.second))
+    a = (1 << bits + exponent_of(b)) // b + draw.integers(-1, 1) >> draw.among(0, draw.integers(0, bits - 2))
+    binades = draw.among(source.min_exponent + draw.integers(-1, 1), draw.integers(lowest, top + 2))
+    return placed(draw, np.minimum(a, (1 << bits) - 1), b, binades)[:2]
+
+
 def nearly_tied_subnormals(draw: Draw) -> Cases:
     """Return small subnormal products that miss a midpoint by less than a significand's length can show."""
-    return _at_subnormal_midpoints(draw, *nearly_short_products(draw))
+    return _at_subnormal_midpoints(draw, *with_long_runs(draw))
 
 
 def _at_subnormal_midpoints(draw: Draw, a: Integers, b: Integers, place: Integers) -> Cases:
     """Scale two integers so that bit `place` of their product is half of the smallest subnormal."""
-    lowest, bits = lowest_binade(draw.signature.result), precision(draw.signature.floating)
-    scale = draw.second.among(lowest, draw.second.integers(lowest, np.maximum(-2 * bits, lowest)))
-    first = draw.signs() * a * power(lowest - 1 - place - scale)
-    return _operands(draw, draw.codes(first), draw.second.signs() * b * power(scale))
-
-
-def patterned_low_halves(draw: Draw) -> Cases:
-    """Return products whose low half is a chosen distance from a midpoint or an exact value."""
-    source = draw.signature.floating
-    bits, lowest, top = precision(source), lowest_binade(source), highest_binade(source)
-    b_length = draw.second.among(bits, bits, draw.second.integers(2, bits))
-    b, place = odd_factors(draw.second, b_length), b_length - 1
-    miss = draw.signs() * (draw.runs(bits) >> draw.integers(bits - place, bits))
-    a = with_low_bits(draw, b, bits, (draw.integers(0, 1) << place - 1) + miss, place)
-    second = np.where(b_length < bits, b * power(lowest), draw.second.scaled(b, bits, -top // 2))
-    return _operands(draw, draw.codes(draw.scaled(a, bits, draw.integers(bits, top))), second)
+    return placed(draw, a, b, lowest_binade(draw.signature.result) - 1 - place + exponent_of(a * b))[:2]
 
 
 def patterned_factors(draw: Draw) -> Cases:
@@ -96,13 +114,6 @@ def patterned_results(draw: Draw) -> Cases:
     return _aimed(draw, draw.patterned(-reach, reach), b, draw.nudges())
 
 
-def textured(draw: Draw) -> Cases:
-    """Return operands with runs of ones and zeros, whose results lie anywhere in the range."""
-    result = draw.signature.result
-    reach = highest_binade(result) // 2 + 1
-    return _operands(draw, draw.codes(draw.floats(-reach, reach)), draw.second.floats(-reach, reach))
-
-
 def aimed_at_ties(draw: Draw) -> Cases:
     """Return results very near a midpoint, where rounding twice differs from rounding once."""
     result = draw.signature.result
@@ -112,13 +123,13 @@ def aimed_at_ties(draw: Draw) -> Cases:
 
 
 def carries(draw: Draw) -> Cases:
-    """Return results that round up to a power of two, or just fail to."""
+    """Return results that round up to a power of two, or just fail to. Some carries cross the exponent."""
     result = draw.signature.result
-    reach = highest_binade(result) // 2
-    below = draw.choice([0, 1, 1, 2]) * 2.0 ** -(precision(result) + 1)
-    targets = draw.signs() * power(draw.integers(-reach, reach)) * (1 - below)
-    b = _reaching(draw, 1 - 2.0 ** -(precision(result) + 2), -3, 3)
-    return _aimed(draw, targets, b, draw.choice([0, 0, 0, 1, -1]))
+    reach, bits = highest_binade(result) // 2, precision(result)
+    crossed = draw.before_carries(result, result.bits - bits) + 1
+    below = draw.choice([0, 1, 1, 2]) * 2.0 ** -(bits + 1)
+    targets = draw.signs() * power(draw.among(crossed, draw.integers(-reach, reach))) * (1 - below)
+    return _aimed(draw, targets, _reaching(draw, 1 - 2.0 ** -(bits + 2), 1, 2), draw.choice([0, 0, 0, 1, -1]))
 
 
 def last_ties(draw: Draw) -> Cases:
@@ -185,8 +196,9 @@ def extreme_operands(draw: Draw) -> Cases:
 
 def _subnormal_midpoints(draw: Draw) -> Values:
     result = draw.signature.result
-    last = (1 << result.fraction_bits) - 1
-    steps = draw.among(draw.distances(result.fraction_bits), draw.integers(0, last), draw.choice([0, last]))
+    bits = result.fraction_bits
+    ones = (1 << draw.integers(-2, bits + 2).clip(0, bits)) - 1
+    steps = draw.among(draw.distances(bits), draw.integers(0, (1 << bits) - 1), ones)
     midpoints: Values = draw.signs() * (steps + 0.5) * result.smallest
     return midpoints
 
@@ -235,29 +247,29 @@ def _operands(draw: Draw, a: Bits, b: Values) -> Cases:
 
 
 SHARED_WITH_QUOTIENTS: dict[Family, int] = {
-    subnormal_ties: 3,
-    shifted_ties: 2,
-    underflows: 2,
-    overflows: 2,
-    carries: 2,
-    subnormal_first: 2,
-    subnormal_second: 1,
-    one_special: 2,
-    patterned_results: 4,
-    patterned_factors: 4,
-    patterned_fields: 3,
-    textured: 2,
-    ordinary: 2,
+    subnormal_ties: 4,
+    shifted_ties: 4,
+    underflows: 1,
+    overflows: 1,
+    carries: 3,
+    subnormal_first: 4,
+    subnormal_second: 4,
+    one_special: 1,
+    patterned_results: 5,
+    patterned_factors: 2,
+    patterned_fields: 4,
+    ordinary: 1,
     extreme_operands: 1,
     random_patterns: 1,
 }
 PRODUCTS = Recipe(
     {
-        tied_products: 4,
+        tied_products: 1,
         nearly_tied_products: 8,
-        patterned_low_halves: 6,
-        subnormal_sticky_bits: 2,
-        nearly_tied_subnormals: 2,
+        subnormal_sticky_bits: 16,
+        nearly_tied_subnormals: 10,
+        factors_of_powers: 12,
+        tiniest_products: 3,
         last_ties: 0,
     }
     | SHARED_WITH_QUOTIENTS,

@@ -43,6 +43,39 @@ def patterned_remainders(draw: Draw) -> Cases:
     return scaled_operands(draw, a, precision(draw.signature.floating), b, exponent_of(b) + 1)
 
 
+def lone_bit_remainders(draw: Draw) -> Cases:
+    """Return quotients that only a remainder of one bit, at any place, keeps from rounding down as a tie."""
+    bits = precision(draw.signature.floating)
+    length = draw.integers(2, bits)
+    # With a divisor that ends in 11, a remainder of 1 follows a quotient that ends in 01.
+    b = odd_factors(draw, length) | 3
+    rough = draw.integers(1 << bits - 1, (1 << bits) - 1)
+    step = length + (rough < b << bits - length)
+    a = _dividend(draw, b, np.array(1), step)
+    return scaled_operands(draw, a + (rough - a) // b * b, bits, b, length)
+
+
+def _dividend(draw: Draw, b: Integers, remainder: Integers, step: Integers) -> Integers:
+    """Return the least a for which a * 2^step / b leaves this remainder."""
+    inverse = inverse_modulo(b, precision(draw.signature.floating) + 1)
+    a: Integers = ((-remainder * inverse & (1 << step) - 1) * b + remainder >> step) % b
+    return a
+
+
+def subnormal_sticky_bits(draw: Draw) -> Cases:
+    """Return exact subnormal quotients of every length: midpoints, often with a lone bit at any depth."""
+    source = draw.signature.floating
+    bits = precision(source)
+    b = odd_factors(draw, draw.among(draw.distances(2), draw.integers(1, bits)))
+    length = np.maximum(bits - exponent_of(b) - draw.among(0, 1, draw.integers(0, bits)), 1)
+    place = draw.integers(0, length - 1)
+    q = 1 << length - 1 | draw.integers(0, (1 << length - 1) - 1) >> place + 2 << place + 2 | 1 << place
+    q |= (1 << draw.integers(-place, place).clip(0)) * draw.chance(0.85)
+    scale = draw.integers(1, highest_binade(source) - exponent_of(b))
+    dividend = draw.signs() * q * b * power(lowest_binade(source) - 1 - place + scale)
+    return draw.codes(dividend), draw.codes(draw.signs() * b * power(scale))
+
+
 def exact_quotients(draw: Draw) -> Cases:
     """Return divisions without a remainder, of which x / x is the commonest."""
     bits = precision(draw.signature.floating)
@@ -53,15 +86,9 @@ def exact_quotients(draw: Draw) -> Cases:
 
 
 def subnormal_remainders(draw: Draw) -> Cases:
-    """Return subnormal quotients on a midpoint, which no normal one is, or just off it."""
+    """Return subnormal quotients that a small or patterned remainder keeps off a midpoint."""
     source = draw.signature.floating
-    bits = precision(source)
     a, b, step = _with_remainder(draw)
-    exact = draw.chance(0.75)
-    b = np.where(exact, odd_factors(draw, draw.integers(1, bits)), b)
-    most = ((1 << bits) - 1) // b
-    odd = draw.among(draw.integers(0, most - 1), draw.runs(bits) % most) | 1
-    a, step = np.where(exact, np.where(odd > most, 1, odd) * b, a), np.where(exact, 0, step)
     scale = draw.integers(1, highest_binade(source) - exponent_of(b))
     dividend = draw.signs() * a * power(lowest_binade(source) - 1 + step + scale)
     return draw.codes(dividend), draw.codes(draw.signs() * b * power(scale))
@@ -75,7 +102,7 @@ def _with_remainder(draw: Draw) -> tuple[Integers, Integers, Integers]:
     step = draw.among(last, last, draw.integers(1, length))
     patterned = draw.runs(bits) >> draw.integers(bits - length, bits)
     remainder = draw.signs() * draw.among(patterned, draw.distances(length))
-    a = (-remainder * inverse_modulo(b, bits + 1) % (1 << step) * b + remainder >> step) % b
+    a = _dividend(draw, b, remainder, step)
     # Adding a multiple of the divisor leaves every remainder as it is.
     most = ((1 << bits) - 1 - a) // b
     return a + b * draw.integers(-(-most // 2), most), b, step
@@ -99,11 +126,13 @@ def _quotient_landmarks(draw: Draw, thorough: bool) -> Cases:
 RECIPE = Recipe(
     {
         nearly_tied_quotients: 10,
-        exact_quotients: 3,
+        lone_bit_remainders: 8,
+        subnormal_sticky_bits: 8,
+        exact_quotients: 2,
         nearly_exact_quotients: 2,
         just_below_integers: 2,
-        patterned_remainders: 24,
-        subnormal_remainders: 10,
+        patterned_remainders: 22,
+        subnormal_remainders: 8,
     }
     | SHARED_WITH_QUOTIENTS,
     _quotient_landmarks,

@@ -11,6 +11,7 @@ from regulp.stimuli.landmarks import crossed_landmarks, specials
 from regulp.stimuli.shapes import Cases, joined
 
 _MANY_FAMILIES = 12
+_SMALL_SLOT = 16
 
 Family = Callable[[Draw], Cases]
 """Constructs as many cases of one kind as the draw's shape asks for."""
@@ -79,18 +80,27 @@ def constructed(draw: Draw, families: Mapping[Family, int], registers: int) -> C
     """Fill the registers from the families: each gets one slot, as far as they go, and its share of the rest.
 
     A slot is a register, so that every lane sees every family. Where many families share few registers, it is
-    a quarter of one, unless a scalar or a reduction binds the lanes together.
+    only a few lanes, unless a scalar or a reduction binds the lanes together.
     """
     signature = draw.signature
     crowded = len(families) > _MANY_FAMILIES and registers < 4 * len(families)
-    splits = crowded and not signature.has_scalar and signature.span == 1
-    slots = registers * 4 if splits else registers
+    if crowded and not signature.has_scalar and signature.span == 1:
+        return in_small_slots(draw, families, registers * signature.lanes)
+    return _in_slots(draw.registers, families, registers)
+
+
+def in_small_slots(draw: Draw, families: Mapping[Family, int], cases: int) -> Cases:
+    """Return this many cases from the families, one family after another, for an operation with no scalar."""
+    return _in_slots(lambda count: draw.shaped(count, _SMALL_SLOT), families, cases // _SMALL_SLOT)
+
+
+def _in_slots(slotted: Callable[[int], Draw], families: Mapping[Family, int], slots: int) -> Cases:
     weights = np.cumsum([0, *families.values()])
     shares = np.diff(weights * max(slots - len(families), 0) // weights[-1])
     counts = shares + (np.arange(len(families)) < slots)
     blocks = []
     for family, count in zip(families, counts.tolist(), strict=True):
         if count:
-            rows = draw.shaped(count, signature.lanes // 4) if splits else draw.registers(count)
+            rows = slotted(count)
             blocks.append(tuple(np.broadcast_to(operand, rows.shape) for operand in family(rows)))
     return joined(blocks)

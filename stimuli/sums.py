@@ -5,6 +5,7 @@ import numpy as np
 from regulp.formats import Bits, Values
 from regulp.spec import Operation
 from regulp.stimuli.codes import (
+    against_even,
     binade_floor,
     exponent_of,
     held,
@@ -22,12 +23,16 @@ from regulp.stimuli.shapes import Cases
 
 
 def near_ties(draw: Draw) -> Cases:
-    """Return sums on a midpoint, or off it by a lone bit at any distance."""
-    b = _roomy(draw)
-    gap = draw.integers(1, precision(draw.signature.floating) + 1)
-    binade = exponent_of(b) - gap
-    tie = tie_beside(draw.signature.floating, b + draw.plain_floats(binade, binade))
-    return _terms(draw, draw.codes(tie - b, draw.lone_bits(gap)), b)
+    """Return sums on a midpoint, or off it by a lone bit at any distance. The small term may be subnormal."""
+    source = draw.signature.floating
+    bits, low = precision(source), source.min_exponent
+    b = draw.second.among(_roomy(draw), _roomy(draw), draw.second.floats(low + 2, low + bits))
+    binade = exponent_of(b) - np.minimum(draw.integers(1, bits + bits // 4), bits + 1)
+    tie = tie_beside(source, b + draw.plain_floats(binade, binade))
+    room = np.maximum(exponent_of(spacing(source, tie) / spacing(source, tie - b)) - 2, 0)
+    lone = draw.among(0, room - draw.integers(0, 3), draw.integers(0, room), draw.integers(0, room)).clip(0)
+    miss = against_even(source, tie) * spacing(source, tie - b) * power(lone) * draw.chance(0.75)
+    return _terms(draw, draw.codes(tie - b + miss), b)
 
 
 def close_gaps(draw: Draw) -> Cases:
@@ -55,9 +60,12 @@ def patterned_terms(draw: Draw) -> Cases:
 def patterned_sums(draw: Draw) -> Cases:
     """Return sums made of long runs, which a carry or a borrow has crossed."""
     source = draw.signature.floating
-    b = draw.second.floats(source.min_exponent, highest_binade(source))
-    binade = exponent_of(b) + draw.among(0, draw.integers(-precision(source), precision(source)))
-    return _terms(draw, draw.codes(draw.patterned(binade, binade + 1) - b, draw.nudges()), b)
+    bits, low = precision(source), source.min_exponent
+    b = draw.second.floats(low, draw.second.among(low + 2, highest_binade(source), highest_binade(source)))
+    binade = exponent_of(b) + draw.among(draw.integers(-3, 1), draw.integers(-bits, bits))
+    short = draw.scaled(draw.distances(bits) | 1, 1, 0)
+    total = draw.among(draw.patterned(binade, binade), short * power(binade - exponent_of(short)))
+    return _terms(draw, draw.codes(total - b, draw.choice([0, 0, 0, 0, 1, -1])), b)
 
 
 def cancellations(draw: Draw) -> Cases:
@@ -65,16 +73,21 @@ def cancellations(draw: Draw) -> Cases:
     source = draw.signature.floating
     low = source.min_exponent
     top = draw.second.among(low + precision(source), highest_binade(source))
-    b = draw.second.among(draw.second.floats(low, top), draw.second.patterned(low, top))
-    steps = draw.signs() * (draw.distances(precision(source)) - 1)
+    b = held(source, draw.second.patterned(low, top))
+    b = draw.second.among(b, binade_floor(b), draw.second.plain_floats(low, top))
+    steps = draw.among(
+        -1, draw.lone_bits(precision(source)), draw.signs() * draw.distances(precision(source))
+    )
     return _terms(draw, draw.codes(-b, steps), b)
 
 
 def carries(draw: Draw) -> Cases:
     """Return sums that just reach or just miss the next binade, or just drop out of their own."""
-    b = _roomy(draw)
+    source = draw.signature.floating
+    binade = draw.second.before_carries(source, source.bits - precision(source) - 1)
+    b = draw.second.among(_roomy(draw), draw.second.floats(binade, binade))
     edge = np.sign(b) * power(exponent_of(b) + draw.choice([0, 1, 1, 1, 2]))
-    last_tie = edge * (1 - 2.0 ** -(precision(draw.signature.floating) + 1))
+    last_tie = edge * (1 - 2.0 ** -(precision(source) + 1))
     return _terms(draw, draw.codes(draw.among(edge, last_tie, last_tie) - b, draw.nudges()), b)
 
 
@@ -127,20 +140,20 @@ def _terms(draw: Draw, a: Bits, b: Values) -> Cases:
 
 RECIPE = Recipe(
     {
-        near_ties: 8,
-        close_gaps: 5,
-        cancellations: 4,
-        carries: 2,
-        borrows: 1,
+        near_ties: 12,
+        cancellations: 6,
+        close_gaps: 2,
+        carries: 5,
+        borrows: 3,
         overflows: 1,
-        underflows: 1,
+        underflows: 2,
         subnormal_terms: 1,
-        one_special: 1,
-        patterned_terms: 4,
-        patterned_sums: 4,
-        patterned_fields: 2,
-        any_gaps: 2,
-        ordinary: 1,
-        random_patterns: 1,
+        one_special: 0,
+        patterned_sums: 7,
+        patterned_fields: 4,
+        patterned_terms: 3,
+        any_gaps: 1,
+        ordinary: 0,
+        random_patterns: 0,
     }
 )

@@ -115,7 +115,7 @@ def test_spread_leaves_no_slice_empty():
         *zip(CASTS, [conversions.near_ties] * 4, [13, 36, 22, 22], strict=True),
         ("MulsCast.float-half.hw", products.shifted_ties, 13),
         ("MulAddDst.float.hw", fused.tie_broken_by_addend, 45),
-        ("MulAddDst.float.hw", fused.tie_made_by_addend, 22),
+        ("MulAddDst.float.hw", fused.lone_bit_in_product, 22),
     ],
 )
 def test_a_lone_sticky_bit_stands_at_every_distance_on_both_sides_of_a_tie(name, family, depth):
@@ -128,11 +128,11 @@ def test_a_lone_sticky_bit_stands_at_every_distance_on_both_sides_of_a_tie(name,
 @pytest.mark.parametrize(
     ("name", "family", "least"),
     [
-        *((name, sums.near_ties, 0.25) for name in SUMS),
+        *((name, sums.near_ties, 0.2) for name in SUMS),
         *((name, products.tied_products, 1) for name in [*PRODUCTS, "MulsCast.float-half.hw"]),
-        *((name, conversions.near_ties, 0.25) for name in CASTS),
+        *((name, conversions.near_ties, 0.2) for name in CASTS),
         *((name, products.shifted_ties, 0.25) for name in PRODUCTS + QUOTIENTS),
-        *((name, fused.tie_made_by_addend, 0.25) for name in FUSED),
+        *((name, fused.lone_bit_in_addend, 0.1) for name in FUSED),
     ],
 )
 def test_exact_ties_round_both_ways(name, family, least):
@@ -176,7 +176,7 @@ def test_rounding_carries_into_the_next_binade(name, family):
     [
         *((name, sums.overflows) for name in SUMS),
         *((name, products.overflows) for name in [*PRODUCTS, *QUOTIENTS, "MulsCast.float-half.hw"]),
-        *((name, fused.overflowing_sums) for name in FUSED),
+        *((name, fused.overflowing_products) for name in FUSED),
     ],
 )
 def test_results_lie_on_both_sides_of_overflow(name, family):
@@ -252,7 +252,7 @@ def test_float_roots_lie_next_to_midpoints():
 
 @pytest.mark.parametrize("name", FUSED)
 @pytest.mark.parametrize(
-    "family", [fused.cancellations, fused.tie_broken_by_addend, fused.tie_broken_by_product]
+    "family", [fused.cancellations, fused.tie_broken_by_addend, fused.long_runs_in_product]
 )
 def test_fusing_matters(name, family):
     format = SPEC.claim(name).source

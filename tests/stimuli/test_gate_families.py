@@ -8,12 +8,13 @@ import pytest
 from regulp.formats import FLOAT
 from regulp.harness.run.selftest import trials
 from regulp.spec import Role, load_spec
-from regulp.stimuli import factors, fused, products, quotients, roots
+from regulp.stimuli import factors, fused, products, quotients, roots, sums
 from regulp.stimuli.draws import Draw
 from regulp.stimuli.profiles import DEFAULT_SEED, Profile
 from regulp.stimuli.recipes import constructed
 from regulp.stimuli.sampling import planned_cases
 from regulp.stimuli.shapes import Signature
+from regulp.targets.emulator import Emulator
 from regulp.targets.faults import CATALOGUE
 
 SPEC = load_spec()
@@ -28,11 +29,18 @@ def cases(name, family, registers=64):
     return [tuple(map(Fraction, case)) for case in zip(*values, strict=True)]
 
 
+def binade(value):
+    guess = value.numerator.bit_length() - value.denominator.bit_length()
+    return guess - (abs(value) < Fraction(2) ** guess)
+
+
+def step(value):
+    return Fraction(2) ** FLOAT.spacing_exponent(binade(value))
+
+
 def past_tie(value):
     """Return the signed distance from the nearest midpoint of two floats, in steps."""
-    guess = value.numerator.bit_length() - value.denominator.bit_length()
-    binade = guess - (abs(value) < Fraction(2) ** guess)
-    return abs(value) / Fraction(2) ** FLOAT.spacing_exponent(binade) % 1 - Fraction(1, 2)
+    return abs(value) / step(value) % 1 - Fraction(1, 2)
 
 
 def lone_bits(depths):
@@ -52,9 +60,10 @@ def test_factors_fit_a_significand_and_their_product_has_the_chosen_bits(name):
     a, b, place = factors.tied_at_any_place(draw)
     assert max(a.max(), b.max()) < 1 << bits
     assert (np.bitwise_count(a * b % (2 << place) - (1 << place)) <= 1).all()
-    a, b, place = factors.nearly_short_products(draw)
+    a, b, place = factors.with_long_runs(draw)
     assert max(a.max(), b.max()) < 1 << bits
-    assert np.median(np.abs(a * b % (2 << place) - (1 << place))) <= 7
+    assert (np.abs(a * b % (2 << place) - (1 << place)) == 1).all()
+    assert (np.maximum(a, b) < 1 << place).all()
     assert place.max() >= 2 * bits - 4
 
 
@@ -76,14 +85,14 @@ def test_a_subnormal_product_gets_a_lone_sticky_bit_at_every_depth():
 def test_cancellation_leaves_every_number_of_the_products_bits():
     lost = {
         int(abs(a * b / (a * b + c))).bit_length()
-        for a, b, c in cases("MulAddDst.float.hw", fused.deep_cancellations)
+        for a, b, c in cases("MulAddDst.float.hw", fused.cancellations)
         if a * b + c
     }
     assert set(range(24, 48)) <= lost
 
 
 def test_subnormal_quotients_are_exact_ties_of_every_length():
-    exact = [abs(a / b) for a, b in cases("Div.float.hw", quotients.subnormal_remainders)]
+    exact = [abs(a / b) for a, b in cases("Div.float.hw", quotients.subnormal_sticky_bits)]
     lengths = {int(value / Fraction(FLOAT.smallest)).bit_length() for value in exact if past_tie(value) == 0}
     assert lengths == set(range(24))
 
@@ -94,11 +103,79 @@ def test_smoke_sets_each_threshold_and_lone_bit_in_each_operand_against_ordinary
     codes = [operand & 0x7FFFFFFF for operand in planned_cases(claim, Profile.SMOKE, DEFAULT_SEED)]
     thresholds = [2.0**-126, 2.0**-63, 2.0**-24, 2.0**126, FLOAT.largest]
     thresholds += [88.72283935546875, 87.33654022216797] * (name == "ExpSub")
-    wanted = [*FLOAT.encode(thresholds), *(1 << np.arange(31)), *(0x7F800000 ^ 1 << np.arange(31))]
+    wanted = [*FLOAT.encode(thresholds), *(0x7F800000 ^ 1 << np.arange(31))]
+    wanted += [*(1 << np.arange(31))] * (name not in ("Add", "MulAddDst", "Axpy"))
     for index, field in enumerate(claim.operands):
         others = np.delete(FLOAT.decode(codes), index, axis=0)
         ordinary = ((others >= 0.25) & (others < 8)).all(axis=0)
         assert field.role is Role.SCALAR or np.isin(wanted, codes[index][ordinary]).all()
+
+
+@pytest.mark.parametrize("name", ["Add.float.hw", "Sub.float.hw", "MulAddDst.float.hw", "Axpy.float.hw"])
+def test_in_smoke_a_sum_shows_each_lone_bit_that_is_taken_for_zero(name):
+    claim = SPEC.claim(name)
+    operands = planned_cases(claim, Profile.SMOKE, DEFAULT_SEED)
+    (right,) = Emulator().run(claim, operands)
+    for index, field in enumerate(claim.operands):
+        zeroed = [codes & 0x80000000 if i == index else codes for i, codes in enumerate(operands)]
+        shown = operands[index][Emulator().run(claim, zeroed)[0] != right] & 0x7FFFFFFF
+        # The smallest subnormal can vanish in a product with the scalar.
+        assert field.role is Role.SCALAR or np.isin(1 << np.arange(1, 31), shown).all()
+
+
+@pytest.mark.parametrize(
+    ("name", "family"),
+    [
+        ("Add.float.hw", sums.near_ties),
+        ("MulAddDst.float.hw", fused.tie_broken_by_addend),
+        ("MulAddDst.float.hw", fused.long_runs_in_product),
+        ("Div.float.hw", quotients.lone_bit_remainders),
+    ],
+)
+def test_losing_the_sticky_bit_rounds_the_other_way(name, family):
+    compute = {"Add": lambda a, b: a + b, "MulAddDst": lambda a, b, c: a * b + c, "Div": lambda a, b: a / b}
+    exact = [abs(compute[name.split(".")[0]](*case)) for case in cases(name, family)]
+    near = [value for value in exact if value and 0 < abs(past_tie(value)) <= Fraction(1, 8)]
+    assert len(near) > len(exact) / 2
+    assert np.mean([(value // step(value) % 2 == 0) == (past_tie(value) > 0) for value in near]) > 0.8
+
+
+def test_a_remainder_is_one_bit_for_a_divisor_of_every_length():
+    misses = [past_tie(a / b) for a, b in cases("Div.float.hw", quotients.lone_bit_remainders)]
+    assert {(miss.denominator // 2).bit_length() for miss in misses if miss.numerator == 1} >= {*range(2, 25)}
+
+
+def test_a_product_below_a_power_of_two_cancels_an_addend_above_it_and_leaves_a_tie():
+    triples = cases("MulAddDst.float.hw", fused.cancellations_across_binades)
+    ties = [a * b for a, b, c in triples if binade(a * b) < binade(c) and past_tie(a * b + c) == 0]
+    lengths = {(tie.numerator // (tie.numerator & -tie.numerator)).bit_length() for tie in ties}
+    assert lengths >= {*range(8, 49)}
+
+
+def test_plain_sums_have_a_power_of_two_for_a_factor_and_often_the_smallest():
+    factors = np.abs(np.array(cases("Axpy.float.hw", fused.plain_sums), float))[:, 1]
+    assert (np.frexp(factors)[0] == 0.5).all()
+    assert 0.2 < np.mean(factors == FLOAT.smallest) < 0.8
+
+
+def test_terms_lie_beside_every_gap_that_is_a_power_of_two():
+    triples = cases("MulAddDst.float.hw", fused.distant_terms)
+    gaps = {binade(a * b) - binade(c) for a, b, c in triples if a * b * c}
+    assert {sign << bit for bit in range(3, 9) for sign in (1, -1)} <= gaps
+
+
+def test_products_lie_on_both_sides_of_the_smallest_normal_and_of_half_the_smallest_subnormal():
+    for family, edge in [(products.factors_of_powers, 2.0**-126), (products.tiniest_products, 2.0**-150)]:
+        ratios = np.array([abs(a * b) / Fraction(edge) for a, b in cases("Mul.float.hw", family)], float)
+        assert ((ratios > 0.99) & (ratios < 1)).any()
+        assert ((ratios > 1) & (ratios < 1.01)).any()
+
+
+def test_a_root_starts_with_a_run_of_ones_of_each_length_and_is_nearly_exact():
+    (codes,) = constructed(draw_for("Sqrt.float.hw"), {roots.remainders_after_ones: 1}, 64)
+    fractions = np.frexp(np.sqrt(FLOAT.decode(codes)))[0]
+    assert set(-np.frexp(1 - fractions)[1]) >= {*range(4, 12)}
+    assert (fractions * 2**23 % 1 < 1 / 4).all()
 
 
 @pytest.mark.parametrize(
@@ -120,7 +197,7 @@ def test_padding_after_a_tail_wins_a_maximum_of_negative_lanes():
 
 
 def test_a_root_has_a_tiny_remainder_after_every_bit():
-    (codes,) = constructed(draw_for("Sqrt.float.hw"), {roots.small_remainders: 1}, 256)
+    (codes,) = constructed(draw_for("Sqrt.float.hw"), {roots.late_remainders: 1}, 256)
     fractions = np.frexp(np.sqrt(FLOAT.decode(codes)))[0]
     for length in range(14, 26):
         scaled = fractions * 2.0**length
