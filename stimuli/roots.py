@@ -80,7 +80,7 @@ def late_remainders(draw: Draw) -> Cases:
 
 
 def remainders_after_ones(draw: Draw) -> Cases:
-    """Return operands whose root starts with a run of ones, and whose remainder starts with about as many zeros.
+    """Return operands whose root starts with a run of ones, and its remainder with about as many zeros.
 
     The comparison that decides the next bit then hangs on that one run, from end to end.
     """
@@ -149,5 +149,5 @@ RECIPE = Recipe(
         negatives: 0,
     },
     _landmarks,
-    standard_lanes=1 << 19,
+    standard_lanes=7 << 16,
 )
