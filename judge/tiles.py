@@ -54,14 +54,11 @@ _PLACES = np.arange(TILE, dtype=np.float32) - _MIDDLE
 
 
 class _Parabola(NamedTuple):
-    """An exact magnitude, t cases on, is `fraction + slope t + curve t^2` steps above `code`."""
+    """Holds a tile's exact values as a line of whole codes, and a float32 parabola above it."""
 
-    code: Any
-    fraction: float
-    slope: float
-    curve: float
-    reach: float
-    """No exact value is this many steps from the middle one."""
+    first_code: Any
+    whole_slope: Any
+    terms: tuple[Any, Any, Any]
     doubt: float
 
 
@@ -71,8 +68,8 @@ class Tiles:
     def __init__(self, claim: Claim, element: FloatFormat) -> None:
         self._claim, self._element, self._function = claim, element, FUNCTIONS[claim.operation]
         self._evaluate = fast.Evaluator(claim, claim.readings[0], 3 * (1 << FLOAT.fraction_bits) // TILE)
-        # The error of the three values grows by less than this between them.
-        self._relative_error = 1.5 * (fast.error_of(claim) + 2.0**-50)
+        # The error of the three values grows by 1.25 times at most between them.
+        self._relative_error = 1.3 * (fast.error_of(claim) + 2.0**-50)
 
     @classmethod
     def of(cls, claim: Claim) -> Self | None:
@@ -128,6 +125,7 @@ def _count(
     bits, per_binade, found = limits.fraction_bits, 1 << limits.fraction_bits, 0
     wants, offsets = np.empty(TILE, np.int32), np.empty(TILE, np.float32)
     left, no_failures = np.empty(TILE, np.bool_), np.empty(TILE, np.bool_)
+    histogram, most_error = counted.histogram, min(limits.error + f64(limits.error_tail), limits.real_bound)
     for index in range(len(codes) // TILE):
         cases, middle = slice(index * TILE, (index + 1) * TILE), exact[3 * index + 1]
         binade = (double_bits(abs(middle)) >> 52) - 1023
@@ -137,64 +135,87 @@ def _count(
         before, centre, after = exact[3 * index] * scale, middle * scale, exact[3 * index + 2] * scale
         slope, curve = (after - before) * (0.5 / _MIDDLE), (after + before - 2 * centre) * (0.5 / _MIDDLE**2)
         reach = abs(slope) * (TILE // 2) + abs(curve) * (TILE // 2) ** 2 + 1
-        doubt = errors[0] * 2 * per_binade + errors[1] * abs(scale)
+        doubt = errors[0] * (centre + reach) + errors[1] * abs(scale)
         is_normal = below >= 0 and below + 2 * per_binade - 1 <= limits.largest_code
         if not (is_normal and per_binade + reach < centre < 2 * per_binade - reach and doubt < _MOST_DOUBT):
             for case in range(cases.start, cases.stop):
                 counted.left[found], found = case, found + 1
             continue
         code = i32((middle < 0) * (1 << limits.sign_position) + below + int(centre))
-        parabola = _Parabola(code, centre - int(centre), slope, curve, reach, doubt)
+        fraction = centre - int(centre)
+        parabola = _in_singles(code, fraction, slope, curve, doubt)
+        # Counting a tile from its extremes takes a fifth of the time.
+        has_sign = i32(codes[cases.start] ^ code) >> limits.sign_position == 0
+        distance, off = _distances(codes[cases], parabola) if has_sign else (2.0**32, -1)
+        error = _greatest_error(code, distance, reach, limits)
+        if off >= 0 and error < min(most_error, min(limits.bound, 1) + 0.5):
+            histogram[0], histogram[1] = histogram[0] + TILE - off, histogram[1] + off
+            continue
         failed = counted.failed[cases] if len(counted.failed) else no_failures
-        if _count_whole(codes[cases], parabola, limits, wants, failed, counted.histogram):
+        if error < most_error and _count_whole(codes[cases], parabola, limits, wants, failed, histogram):
             continue
         for i in range(TILE):
-            above = fma(fma(curve, f64(_PLACES[i]), slope), f64(_PLACES[i]), parabola.fraction)
+            above = fma(fma(curve, f64(_PLACES[i]), slope), f64(_PLACES[i]), fraction)
             offsets[i] = offset = f32(above - np.rint(above))
             is_clear = abs(offset) < f32(0.5 - doubt - 2.0**-24)
             wants[i] = where(is_clear, i32(code + i32(np.rint(above))), i32(0))
-        right, flags = (wants, offsets, doubt), (left, failed)
-        if count_ordinary(codes[cases], right, limits, flags, counted.histogram) < TILE:
+        if count_ordinary(codes[cases], (wants, offsets, doubt), limits, (left, failed), histogram) < TILE:
             found = gather(left, cases.start, counted.left, found)
     return found
+
+
+@inline
+def _in_singles(code: int, fraction: float, slope: float, curve: float, doubt: float) -> _Parabola:
+    # Whole steps are taken off in integers, without error. float32 rounds the rest three times.
+    whole_slope, rest = i32(np.rint(slope)), slope - np.rint(slope)
+    doubt += (abs(rest) * (TILE // 2) + abs(curve) * (TILE // 2) ** 2 + 2) * 3 * 2.0**-24
+    return _Parabola(
+        i32(code - _MIDDLE * whole_slope), whole_slope, (f32(fraction), f32(rest), f32(curve)), doubt
+    )
+
+
+@inline
+def _above_line(i: int, terms: tuple[Any, Any, Any]) -> Any:
+    return fma(fma(terms[2], _PLACES[i], terms[1]), _PLACES[i], terms[0])
+
+
+@inline
+def _distances(codes: Bits, parabola: _Parabola) -> tuple[float, int]:
+    """Bound the results' distance in steps, and count those over half a step off: -1 if that is in doubt."""
+    line, whole_slope, terms, doubt = parabola
+    # The bits of positive floats are in order, and LLVM vectorises the least and greatest of integers.
+    greatest, from_tie, off = i32(0), single_bits(f32(1)), i32(0)
+    for i in range(TILE):
+        distance, line = abs(f32(i32(codes[i] - line)) - _above_line(i, terms)), i32(line + whole_slope)
+        greatest, off = max(greatest, single_bits(distance)), i32(off + (distance > f32(0.5)))
+        from_tie = min(from_tie, single_bits(abs(distance - f32(0.5))))
+    return f64(bits_single(greatest)) * (1 + 2.0**-22) + doubt, off if bits_single(from_tie) > doubt else -1
+
+
+@inline
+def _greatest_error(code: int, distance: float, reach: float, limits: Limits) -> float:
+    """Bound the error of results within `distance` steps of exact values that are within `reach` of `code`.
+
+    It is infinite unless all such results are normal numbers of the right sign.
+    """
+    per_binade, size = 1 << limits.fraction_bits, code & ((1 << limits.sign_position) - 1)
+    centre, spread = size & (per_binade - 1), int(distance + reach + 1)
+    if not (per_binade <= size - spread and size + spread <= limits.largest_code):
+        return math.inf
+    # Steps are shorter below the exact values' binade, and longer above it.
+    if centre + spread < per_binade:
+        return distance
+    furthest: float = in_ulps(min(centre + spread, FAR_BINADES * per_binade), limits.fraction_bits)
+    return max(distance, furthest - (per_binade + centre - reach))
 
 
 @inline
 def _count_whole(
     codes: Bits, parabola: _Parabola, limits: Limits, steps: Bits, failed: Flags, histogram: Integers
 ) -> bool:
-    """Count a tile from its extremes, at a fifth of the cost, if they show every case to be ordinary."""
-    code, fraction, slope, curve, reach, doubt = parabola
-    if i32(codes[0] ^ code) >> limits.sign_position:
-        return False
-    # Whole steps are taken off in integers, without error. float32 rounds the rest three times.
-    whole_slope, rest = i32(np.rint(slope)), slope - np.rint(slope)
-    doubt += (abs(rest) * (TILE // 2) + abs(curve) * (TILE // 2) ** 2 + 2) * 3 * 2.0**-24
-    first, terms = i32(code - _MIDDLE * whole_slope), (f32(fraction), f32(rest), f32(curve))
-    # The bits of positive floats are in order, and LLVM vectorises the least and greatest of integers.
-    greatest, from_tie, off, line = i32(0), single_bits(f32(1)), i32(0), first
-    for i in range(TILE):
-        distance, line = abs(f32(i32(codes[i] - line)) - _above_line(i, terms)), i32(line + whole_slope)
-        greatest, off = max(greatest, single_bits(distance)), i32(off + (distance > f32(0.5)))
-        from_tie = min(from_tie, single_bits(abs(distance - f32(0.5))))
-    error = f64(bits_single(greatest)) * (1 + 2.0**-22) + doubt
-    per_binade, size = 1 << limits.fraction_bits, code & ((1 << limits.sign_position) - 1)
-    centre, spread = size & (per_binade - 1), int(error + reach + 1)
-    if not (per_binade <= size - spread and size + spread <= limits.largest_code):
-        return False
-    # Steps are shorter below the exact values' binade, and longer above it.
-    if centre + spread >= per_binade:
-        furthest = in_ulps(min(centre + spread, FAR_BINADES * per_binade), limits.fraction_bits)
-        error = max(error, furthest - (per_binade + centre - reach))
-    if error >= min(limits.error + f64(limits.error_tail), limits.real_bound):
-        return False
-    if error < min(limits.bound, 1) + 0.5:
-        if bits_single(from_tie) <= doubt:
-            return False
-        histogram[0], histogram[1] = histogram[0] + TILE - off, histogram[1] + off
-        return True
-
-    least, most, offset, line = i32(MOST_STEPS), i32(0), i32(0), first
+    """Count a tile of ordinary cases with no new largest error, unless a tie or a step count stands out."""
+    line, whole_slope, terms, doubt = parabola
+    least, most, offset = i32(MOST_STEPS), i32(0), i32(0)
     for i in range(TILE):
         above = _above_line(i, terms)
         steps[i], line = abs(i32(codes[i] - line - i32(np.rint(above)))), i32(line + whole_slope)
@@ -207,8 +228,3 @@ def _count_whole(
         failed[i] = steps[i] > limits.bound
     add_to_histogram(steps, TILE, least, most, histogram)
     return True
-
-
-@inline
-def _above_line(i: int, terms: tuple[Any, Any, Any]) -> Any:
-    return fma(fma(terms[2], _PLACES[i], terms[1]), _PLACES[i], terms[0])

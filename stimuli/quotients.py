@@ -47,12 +47,31 @@ def lone_bit_remainders(draw: Draw) -> Cases:
     """Return quotients that only a remainder of one bit, at any place, keeps from rounding down as a tie."""
     bits = precision(draw.signature.floating)
     length = draw.integers(2, bits)
-    # With a divisor that ends in 11, a remainder of 1 follows a quotient that ends in 01.
-    b = odd_factors(draw, length) | 3
-    rough = draw.integers(1 << bits - 1, (1 << bits) - 1)
-    step = length + (rough < b << bits - length)
+    b, rough = _ending_in_ones(draw, length), draw.integers(1 << bits - 1, (1 << bits) - 1)
+    a = _leaving_one(draw, rough, b, length + (rough < b << bits - length))
+    return scaled_operands(draw, a, bits, b, length)
+
+
+def subnormal_lone_bit_remainders(draw: Draw) -> Cases:
+    """Return the same for subnormal quotients of every length, where a divider may stop early."""
+    bits = precision(draw.signature.floating)
+    length, quotient_bits = draw.integers(2, bits), draw.integers(2, bits)
+    # Where the divisor and the quotient are both short, so is the dividend.
+    step = np.maximum(quotient_bits + length - bits, 2)
+    b, top = _ending_in_ones(draw, length), 1 << quotient_bits + length - step - 1
+    return _subnormal_midpoints(draw, _leaving_one(draw, draw.integers(top, 2 * top - 1), b, step), b, step)
+
+
+def _ending_in_ones(draw: Draw, length: Integers) -> Integers:
+    """Return divisors that end in 11. With those, a remainder of 1 follows a quotient that ends in 01."""
+    return odd_factors(draw, length) | 3
+
+
+def _leaving_one(draw: Draw, rough: Integers, b: Integers, step: Integers) -> Integers:
+    """Return a dividend near `rough` that leaves a remainder of 1 after so many steps."""
     a = _dividend(draw, b, np.array(1), step)
-    return scaled_operands(draw, a + (rough - a) // b * b, bits, b, length)
+    a += np.maximum(rough - a, 0) // b * b
+    return a
 
 
 def _dividend(draw: Draw, b: Integers, remainder: Integers, step: Integers) -> Integers:
@@ -87,8 +106,12 @@ def exact_quotients(draw: Draw) -> Cases:
 
 def subnormal_remainders(draw: Draw) -> Cases:
     """Return subnormal quotients that a small or patterned remainder keeps off a midpoint."""
+    return _subnormal_midpoints(draw, *_with_remainder(draw))
+
+
+def _subnormal_midpoints(draw: Draw, a: Integers, b: Integers, step: Integers) -> Cases:
+    """Scale the operands so that a * 2^step / b counts halves of the least subnormal."""
     source = draw.signature.floating
-    a, b, step = _with_remainder(draw)
     scale = draw.integers(1, highest_binade(source) - exponent_of(b))
     dividend = draw.signs() * a * power(lowest_binade(source) - 1 + step + scale)
     return draw.codes(dividend), draw.codes(draw.signs() * b * power(scale))
@@ -132,7 +155,8 @@ RECIPE = Recipe(
         nearly_exact_quotients: 2,
         just_below_integers: 2,
         patterned_remainders: 22,
-        subnormal_remainders: 8,
+        subnormal_remainders: 4,
+        subnormal_lone_bit_remainders: 5,
     }
     | SHARED_WITH_QUOTIENTS,
     _quotient_landmarks,

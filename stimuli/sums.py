@@ -92,11 +92,13 @@ def carries(draw: Draw) -> Cases:
 
 
 def borrows(draw: Draw) -> Cases:
-    """Return a power of two less a term below its guard bit, which counts because the step halves."""
+    """Return a power of two less a nearly short term about its guard bit, where the step halves."""
     bits = precision(draw.signature.floating)
     b = binade_floor(_roomy(draw))
-    binade = exponent_of(b) - bits - draw.choice([0, 1, 1, 2])
-    return _terms(draw, draw.codes(-np.sign(b) * power(binade), draw.lone_bits(bits - 1)), b)
+    is_tiny = draw.chance(0.6)
+    binade = exponent_of(b) - bits - np.where(is_tiny, draw.choice([0, 1, 1, 2]), draw.integers(-3, -1))
+    term = -np.sign(b) * power(binade) * np.where(is_tiny, 1, draw.integers(4, 7) / 4)
+    return _terms(draw, draw.codes(term, draw.lone_bits(bits - 1)), b)
 
 
 def overflows(draw: Draw) -> Cases:
@@ -140,18 +142,18 @@ def _terms(draw: Draw, a: Bits, b: Values) -> Cases:
 
 RECIPE = Recipe(
     {
-        near_ties: 12,
+        near_ties: 18,
         cancellations: 6,
         close_gaps: 2,
-        carries: 5,
-        borrows: 3,
+        carries: 3,
+        borrows: 5,
         overflows: 1,
         underflows: 2,
         subnormal_terms: 1,
         one_special: 0,
         patterned_sums: 7,
         patterned_fields: 4,
-        patterned_terms: 3,
+        patterned_terms: 1,
         any_gaps: 1,
         ordinary: 0,
         random_patterns: 0,

@@ -23,17 +23,16 @@ def sweep(claim: Claim, first: int, stop: int, batch_cases: int) -> Iterator[Bat
 
 
 def _inputs(claim: Claim, start: int, cases: int) -> tuple[Bits, ...]:
-    operands = {}
+    operands = tuple(np.empty(field.shape(cases), field.format.storage) for field in claim.operands)
     shift = claim.input_bits
-    for index in sorted(range(len(claim.operands)), key=lambda index: index != claim.lead):
+    for index in (claim.lead, *range(claim.lead), *range(claim.lead + 1, len(operands))):
         field = claim.operands[index]
-        operands[index] = np.empty(field.shape(cases), field.format.storage)
         shift -= field.format.bits * field.width
         if field.width == 1:
             _count(operands[index], start, shift, (1 << field.format.bits) - 1)
         else:
             _count_pairs(operands[index].reshape(-1), start, shift, field.format.bits)
-    return tuple(operands[index] for index in sorted(operands))
+    return operands
 
 
 @kernel

@@ -130,6 +130,7 @@ def test_in_smoke_a_sum_shows_each_lone_bit_that_is_taken_for_zero(name):
         ("MulAddDst.float.hw", fused.tie_broken_by_addend),
         ("MulAddDst.float.hw", fused.long_runs_in_product),
         ("Div.float.hw", quotients.lone_bit_remainders),
+        ("Div.float.hw", quotients.subnormal_lone_bit_remainders),
     ],
 )
 def test_losing_the_sticky_bit_rounds_the_other_way(name, family):
