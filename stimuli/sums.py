@@ -92,13 +92,19 @@ def carries(draw: Draw) -> Cases:
 
 
 def borrows(draw: Draw) -> Cases:
-    """Return a power of two less a nearly short term about its guard bit, where the step halves."""
-    bits = precision(draw.signature.floating)
-    b = binade_floor(_roomy(draw))
-    is_tiny = draw.chance(0.6)
-    binade = exponent_of(b) - bits - np.where(is_tiny, draw.choice([0, 1, 1, 2]), draw.integers(-3, -1))
-    term = -np.sign(b) * power(binade) * np.where(is_tiny, 1, draw.integers(4, 7) / 4)
-    return _terms(draw, draw.codes(term, draw.lone_bits(bits - 1)), b)
+    """Return a power of two less a term below its guard bit, which counts because the step halves."""
+    return _power_of_two_less(draw, power(-draw.choice([0, 1, 1, 2])))
+
+
+def short_borrows(draw: Draw) -> Cases:
+    """Return a power of two less a few steps and a lone bit, where a leading-zero guess is easily one off."""
+    return _power_of_two_less(draw, draw.integers(4, 7) * power(draw.integers(-1, 1)))
+
+
+def _power_of_two_less(draw: Draw, steps: Values) -> Cases:
+    """Subtract about so many of the steps below a power of two from it."""
+    bits, b = precision(draw.signature.floating), binade_floor(_roomy(draw))
+    return _terms(draw, draw.codes(-b * steps * 2.0**-bits, draw.lone_bits(bits - 1)), b)
 
 
 def overflows(draw: Draw) -> Cases:
@@ -146,7 +152,8 @@ RECIPE = Recipe(
         cancellations: 6,
         close_gaps: 2,
         carries: 3,
-        borrows: 5,
+        borrows: 3,
+        short_borrows: 2,
         overflows: 1,
         underflows: 2,
         subnormal_terms: 1,

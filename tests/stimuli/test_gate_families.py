@@ -205,3 +205,15 @@ def test_a_root_has_a_tiny_remainder_after_every_bit():
         miss = (scaled - np.rint(scaled))[np.rint(scaled) % 2 == 1] * 2.0**length
         assert ((miss > 0) & (miss < 16)).any(), length
         assert ((miss < 0) & (miss > -16)).any(), length
+
+
+def test_a_short_borrow_takes_a_few_steps_and_may_end_in_a_run_of_ones():
+    pairs = [sorted(map(abs, case)) for case in cases("Add.float.hw", sums.short_borrows)]
+    assert all(1 < small / step(big - small) <= 16 for small, big in pairs)
+    assert max((small / step(small)).numerator.bit_count() for small, _ in pairs) >= 23
+
+
+def test_a_subnormal_quotient_of_every_length_has_a_remainder_of_one_bit():
+    exact = [abs(a / b) for a, b in cases("Div.float.hw", quotients.subnormal_lone_bit_remainders)]
+    lone = [value for value in exact if past_tie(value).numerator == 1]
+    assert {binade(value) for value in lone} >= {*range(-148, -126)}

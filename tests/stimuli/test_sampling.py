@@ -240,7 +240,7 @@ def test_cases_do_not_depend_on_order_process_or_vector_instructions():
 def test_cases_are_the_same_on_this_machine_and_with_these_libraries():
     """Exports and shards rely on it. Only a change to a generator may change the fingerprint."""
     names = "Exp.float.hw Log10.float.sw-1ulp Axpy.half.hw Cast.int64-float.rint Reduce.half.sum.masked"
-    assert fingerprint(map(SPEC.claim, names.split())) == "5c4e2ddb9d9d16e4"
+    assert fingerprint(map(SPEC.claim, names.split())) == "6b0f383b9821a73b"
 
 
 if __name__ == "__main__":
