@@ -209,7 +209,7 @@ def test_a_root_has_a_tiny_remainder_after_every_bit():
 
 def test_a_short_borrow_takes_a_few_steps_and_may_end_in_a_run_of_ones():
     pairs = [sorted(map(abs, case)) for case in cases("Add.float.hw", sums.short_borrows)]
-    assert all(1 < small / step(big - small) < 20 for small, big in pairs)
+    assert all(1.5 <= small / step(big - small) <= 20 for small, big in pairs)
     assert max((small / step(small)).numerator.bit_count() for small, _ in pairs) >= 23
 
 

@@ -1,4 +1,4 @@
-// What the three designs share: the fields of an operand and the choice of a special result.
+// What textbook, booth and radix4 share: the fields of an operand and the choice of a special result.
 // A format has E exponent bits and P significand bits, the hidden one included. Exponents are biased.
 `define EXPONENT signed [10:0]
 `define BIAS ((1 << E - 1) - 1)

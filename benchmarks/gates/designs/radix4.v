@@ -1,6 +1,6 @@
-// The design that is held out: no input family is tuned on it. It has carry-select adders, an array
-// multiplier, radix-4 shifters, sticky bits from a count of trailing zeros, rounding by injection,
-// a multiply-add that swaps its terms as an adder does, and radix-4 division.
+// A design with carry-select adders, an array multiplier, radix-4 shifters, sticky bits from a count of
+// trailing zeros, rounding by injection, a multiply-add that swaps its terms as an adder does,
+// and radix-4 division.
 `include "common.vh"
 
 module adder #(parameter W = 8) (input [W-1:0] a, b, input carry_in, output [W-1:0] sum);
