@@ -89,16 +89,16 @@ class Tallier:
 
     @property
     def unexcused(self) -> int:
-        return int(self.counts.by_group[:_UNEXCUSED_GROUPS].sum())
+        return sum(self.counts.by_group[:_UNEXCUSED_GROUPS].tolist())
 
     @property
     def failed(self) -> int:
-        return int(self.counts.by_group.sum())
+        return sum(self.counts.by_group.tolist())
 
     @property
     def far_off(self) -> int:
         """The number of cases that fail or, if greater, of those that are several steps off."""
-        return max(self.failed, int(self.counts.histogram[2:].sum()))
+        return max(self.failed, sum(self.counts.histogram[2:].tolist()))
 
     def worst_operands(self) -> list[list[list[int]]]:
         return [self._leaders[serial][0].operands for serial in self.counts.leading_serials[0] if serial >= 0]

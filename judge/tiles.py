@@ -156,8 +156,7 @@ def _count(
             continue
         for i in range(TILE):
             above = fma(fma(curve, f64(_PLACES[i]), slope), f64(_PLACES[i]), fraction)
-            offsets[i] = offset = f32(above - np.rint(above))
-            is_clear = abs(offset) < f32(0.5 - doubt - 2.0**-24)
+            offsets[i], is_clear = above - np.rint(above), abs(above - np.rint(above)) < 0.5 - doubt
             wants[i] = where(is_clear, i32(code + i32(np.rint(above))), i32(0))
         if count_ordinary(codes[cases], (wants, offsets, doubt), limits, (left, failed), histogram) < TILE:
             found = gather(left, cases.start, counted.left, found)

@@ -107,6 +107,8 @@ class PartRunner:
             for batch, results in answers:
                 examination.add(batch, results)
                 first = first or (batch, [codes.copy() for codes in results])
+                # The next results then reuse this memory, which is still in the processor's cache.
+                del results
         if examination.survey and work.part == 0 and finished:
             for batch in narrowed(filter(None, [probe_of(plan, BATCH_SIZES[-1])])):
                 examination.repeat(batch, in_every_lane=not is_smoke)
