@@ -47,7 +47,7 @@ class Shortcuts:
         left: Selection | None = self._primed(talliers, cases, full_rules)
         if in_order and self._tiles:
             left = self._left_by(self._tiles.count, talliers, left, in_order=True)
-        if self._many_far_off:
+        if self._many_far_off and left and len(left) > judged // 8:
             left = self._left_by(self._screen.count_ordinary, talliers, left)
         if left := self._left_by(self._screen.count, talliers, left):
             full_rules(left)

@@ -26,7 +26,7 @@ from regulp.formats.jit import (
     single_bits,
     where,
 )
-from regulp.judge.counting import Bytes, Integers, add_to_histogram
+from regulp.judge.counting import Bytes, Integers, add_to_histogram, bucket_of
 from regulp.judge.ordinary import (
     FAR_BINADES,
     Counted,
@@ -143,16 +143,24 @@ def _count(
             continue
         code = i32((middle < 0) * (1 << limits.sign_position) + below + int(centre))
         fraction = centre - int(centre)
-        parabola = _in_singles(code, fraction, slope, curve, doubt)
-        # Counting a tile from its extremes takes a fifth of the time.
-        has_sign = i32(codes[cases.start] ^ code) >> limits.sign_position == 0
-        distance, off = _distances(codes[cases], parabola) if has_sign else (2.0**32, -1)
+        # Counting a tile from its extremes takes a fifth of the time. Its first result gives the sign.
+        wrong_sign = i32((codes[cases.start] ^ code) & (1 << limits.sign_position))
+        parabola = _in_singles(i32(code ^ wrong_sign), fraction, slope, curve, doubt)
+        distance, off = _distances(codes[cases], parabola)
         error = _greatest_error(code, distance, reach, limits)
-        if off >= 0 and error < min(most_error, min(limits.bound, 1) + 0.5):
+        if off >= 0 and not wrong_sign and error < min(most_error, min(limits.bound, 1) + 0.5):
             histogram[0], histogram[1] = histogram[0] + TILE - off, histogram[1] + off
             continue
         failed = counted.failed[cases] if len(counted.failed) else no_failures
-        if error < most_error and _count_whole(codes[cases], parabola, limits, wants, failed, histogram):
+        if wrong_sign:
+            # The way to such a result leads through zero, so its steps are about twice the code.
+            steps, spread = 2 * (below + int(centre)), int(distance + 2 * reach + 2)
+            least, most = min(steps - spread, MOST_STEPS), min(steps + spread, MOST_STEPS)
+            is_seen = error + 2 * (centre + reach) < limits.error and most <= limits.failing_steps
+            if is_seen and bucket_of(least) == bucket_of(most):
+                failed[:], histogram[bucket_of(most)] = True, histogram[bucket_of(most)] + TILE
+                continue
+        elif error < most_error and _count_whole(codes[cases], parabola, limits, wants, failed, histogram):
             continue
         for i in range(TILE):
             above = fma(fma(curve, f64(_PLACES[i]), slope), f64(_PLACES[i]), fraction)
@@ -195,7 +203,7 @@ def _distances(codes: Bits, parabola: _Parabola) -> tuple[float, int]:
 def _greatest_error(code: int, distance: float, reach: float, limits: Limits) -> float:
     """Bound the error of results within `distance` steps of exact values that are within `reach` of `code`.
 
-    It is infinite unless all such results are normal numbers of the right sign.
+    It is infinite unless all such results are normal numbers of one sign.
     """
     per_binade, size = 1 << limits.fraction_bits, code & ((1 << limits.sign_position) - 1)
     centre, spread = size & (per_binade - 1), int(distance + reach + 1)
