@@ -23,7 +23,7 @@ from regulp.spec.batches import UNPLANNED_POSITIONS, Batch
 SEARCH_CALLS = 6
 SEARCH_LANES = 4096
 SHRINK_CALLS = 24
-_MOST_BITS_SHRUNK = 128
+_MOST_BITS_SHRUNK, _FEW_PIECES = 128, 16
 
 Piece = tuple[int, int, int]
 """An operand, one of its elements, and some bits of that."""
@@ -107,6 +107,9 @@ def shrink(claim: Claim, reading: Reading, caller: Caller, failure: Codes) -> Co
         if next(calls, None) is None:
             raise _StopError
         runs = [(start, start + size) for size in (1, 2, 4) for start in range(len(pieces))]
+        runs += [
+            (start, start + size) for size in (8, 16, 32, 64) for start in range(0, len(pieces), size // 2)
+        ]
         candidates = list(dict.fromkeys([pieces, *(pieces[:start] + pieces[stop:] for start, stop in runs)]))
         sent = in_every_lane(claim, list(map(operands_of, candidates)))
         try:
@@ -117,6 +120,15 @@ def shrink(claim: Claim, reading: Reading, caller: Caller, failure: Codes) -> Co
 
     def fewest(pieces: tuple[Piece, ...]) -> tuple[Piece, ...]:
         fails.clear()
+        # Hypothesis would spend the calls on the ends of long runs, so those are dropped first.
+        while len(pieces) > _FEW_PIECES:
+            _run(partial(ask, pieces))
+            if (
+                len(shortest := min(compress(fails, fails.values()), key=len, default=pieces))
+                > len(pieces) - 8
+            ):
+                break
+            pieces = shortest
         fails[pieces] = True
 
         @_settings(

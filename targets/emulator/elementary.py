@@ -28,6 +28,15 @@ def _sigmoid(x: Reals) -> Reals:
     return values
 
 
+def _sigmoid_off_ties(x: Reals) -> Reals:
+    """Beside zero, 1/2 + x/4 is often a tie, and the cubic term that breaks it is too small for float64."""
+    line = 0.5 + x / 4
+    series = line - x**3 / 48
+    return np.where(
+        np.abs(x) < 2.0**-12, np.where(series == line, np.nextafter(line, 0.5), series), _sigmoid(x)
+    )
+
+
 def _round_away(x: Reals) -> Reals:
     fraction, whole = np.modf(x)
     return np.where(np.abs(fraction) >= 0.5, whole + np.sign(x), whole)
@@ -52,7 +61,7 @@ _BY_NAME: dict[str, Callable[[Reals], Reals]] = {
     "expm1": np.expm1,
     "log1p": np.log1p,
     "tanh": np.tanh,
-    "sigmoid": _sigmoid,
+    "sigmoid": _sigmoid_off_ties,
     "erf": _erf,
     "gelu": lambda x: _times_weight(x, _erfc(x / -math.sqrt(2)) / 2),
     "silu": lambda x: _times_weight(x, _sigmoid(x)),
