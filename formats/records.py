@@ -121,19 +121,12 @@ class FloatFormat(_Encoding):
         """Decode one code, many times as fast as `decode` would."""
         if self.bits <= 16:
             return float(self._table[code])
-        magnitude = code & (self.sign_bit - 1)
+        magnitude, sign = code & (self.sign_bit - 1), -1 if code & self.sign_bit else 1
+        if magnitude > self.largest_code:
+            return math.copysign(math.inf if magnitude == self.infinity_code else math.nan, sign)
         binade = max((magnitude >> self.fraction_bits) - 1, 0)
-        size = math.ldexp(
-            magnitude - (binade << self.fraction_bits), binade + self.min_exponent - self.fraction_bits
-        )
-        size = (
-            size
-            if magnitude <= self.largest_code
-            else math.inf
-            if magnitude == self.infinity_code
-            else math.nan
-        )
-        return math.copysign(size, -1 if code & self.sign_bit else 1)
+        steps = magnitude - (binade << self.fraction_bits)
+        return math.copysign(math.ldexp(steps, binade + self.min_exponent - self.fraction_bits), sign)
 
     def encode(self, values: ArrayLike) -> Bits:
         """Return the codes of values that the format holds exactly; any other value is a ValueError."""

@@ -123,10 +123,8 @@ def shrink(claim: Claim, reading: Reading, caller: Caller, failure: Codes) -> Co
         # Hypothesis would spend the calls on the ends of long runs, so those are dropped first.
         while len(pieces) > _FEW_PIECES:
             _run(partial(ask, pieces))
-            if (
-                len(shortest := min(compress(fails, fails.values()), key=len, default=pieces))
-                > len(pieces) - 8
-            ):
+            shortest = min(compress(fails, fails.values()), key=len, default=pieces)
+            if len(shortest) > len(pieces) - 8:
                 break
             pieces = shortest
         fails[pieces] = True
